@@ -1,0 +1,2 @@
+//! Fits a line with Huber.
+fn main() {}

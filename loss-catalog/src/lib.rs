@@ -1,0 +1,1 @@
+//! Ready-made losses, each one a loss! declaration.

@@ -1,0 +1,1 @@
+//! The compiler behind loss!: stabilise, derive, simplify, emit.

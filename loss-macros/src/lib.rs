@@ -1,0 +1,1 @@
+//! The procedural macro that loss-core exports as loss!.

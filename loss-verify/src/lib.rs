@@ -1,0 +1,1 @@
+//! Checks generated and hand-written losses, and records the findings.
