@@ -3,7 +3,7 @@
 use crate::Function;
 
 /// One checked loss. It holds no spans, so it can cross threads.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Formula {
     /// The name of the loss.
     pub name: String,
@@ -47,10 +47,26 @@ impl Formula {
         let count = self.inputs.partition_point(|input| input.argument < self.predictions);
         &self.inputs[..count]
     }
+
+    /// For each node, whether one of `roots` is it or is computed from it.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        let mut reached = vec![false; self.nodes.len()];
+        for root in roots {
+            reached[root.0] = true;
+        }
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            if reached[id] {
+                for operand in node.op.operands() {
+                    reached[operand.0] = true;
+                }
+            }
+        }
+        reached
+    }
 }
 
 /// One array of a batch call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
     /// Its name. A row with named elements is called `[x1, y1]`.
     pub name: String,
@@ -74,7 +90,7 @@ pub enum ArgumentKind {
 }
 
 /// A name that the signature binds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Input {
     /// The name, without any `r#`.
     pub name: String,
@@ -98,7 +114,7 @@ pub enum InputKind {
 }
 
 /// `param name = default;`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     /// The name, without any `r#`.
     pub name: String,
@@ -113,7 +129,7 @@ pub struct Parameter {
 pub struct NodeId(pub usize);
 
 /// One expression.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     /// What it computes.
     pub op: Op,
@@ -179,6 +195,32 @@ pub enum Op {
     Hessian(usize),
 }
 
+impl Op {
+    /// The nodes that it reads, from left to right.
+    pub fn operands(&self) -> impl DoubleEndedIterator<Item = NodeId> + '_ {
+        let (fixed, listed): ([Option<NodeId>; 3], &[NodeId]) = match *self {
+            Self::Number(_)
+            | Self::Truth(_)
+            | Self::Parameter(_)
+            | Self::Input(_)
+            | Self::Gradient(_)
+            | Self::Hessian(_) => ([None; 3], &[]),
+            Self::Neg(a) | Self::Not(a) => ([Some(a), None, None], &[]),
+            Self::Add(a, b)
+            | Self::Sub(a, b)
+            | Self::Mul(a, b)
+            | Self::Div(a, b)
+            | Self::Pick(a, b)
+            | Self::Compare(_, a, b)
+            | Self::And(a, b)
+            | Self::Or(a, b) => ([Some(a), Some(b), None], &[]),
+            Self::If(condition, a, b) => ([Some(condition), Some(a), Some(b)], &[]),
+            Self::Call(_, ref arguments) => ([None; 3], arguments),
+        };
+        fixed.into_iter().flatten().chain(listed.iter().copied())
+    }
+}
+
 /// How two numbers are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
@@ -196,8 +238,22 @@ pub enum Comparison {
     NotEqual,
 }
 
+impl Comparison {
+    /// The operator, as Rust spells it.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+        }
+    }
+}
+
 /// `require condition;` On a row it must hold for every element.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Requirement {
     /// The condition. One that evaluates a NaN is broken.
     pub condition: NodeId,
@@ -206,7 +262,7 @@ pub struct Requirement {
 }
 
 /// `case inputs => expectations;`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     /// The statement as reports quote it.
     pub text: String,
@@ -238,7 +294,7 @@ pub struct Expected {
 pub type Point = Vec<Vec<f64>>;
 
 /// One item of a `claim` statement.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Claim {
     /// What is claimed.
     pub kind: ClaimKind,

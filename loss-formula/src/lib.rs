@@ -2,6 +2,8 @@
 
 mod formula;
 mod function;
+mod parsed;
 
 pub use formula::*;
 pub use function::Function;
+pub use parsed::{Declared, Failed, Location, Parsed, Syntax};
