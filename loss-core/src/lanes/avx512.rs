@@ -1,0 +1,74 @@
+//! AVX-512's instructions on exponents. They cover subnormals, zeros and infinities, which the
+//! portable code spends several instructions and a branch on.
+
+#[cfg(target_arch = "x86")]
+use std::arch::x86::*;
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+
+use super::{Element, Vector};
+use fearless_simd::{Bytes, ExtractToken, Simd, SimdBase, SimdInto, kernel, u8x64, x86::Avx512};
+
+/// NaN below 0, and a positive mantissa at -0.
+const SIGN: i32 = _MM_MANT_SIGN_NAN | _MM_MANT_SIGN_ZERO;
+
+kernel!(
+    #[cfg_attr(optimised, inline(always))]
+    fn scale_register<const SINGLE: bool>(_token: Avx512, a: __m512i, n: __m512i) -> __m512i {
+        if SINGLE {
+            _mm512_castps_si512(_mm512_scalef_ps(_mm512_castsi512_ps(a), _mm512_castsi512_ps(n)))
+        } else {
+            _mm512_castpd_si512(_mm512_scalef_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(n)))
+        }
+    }
+);
+
+kernel!(
+    #[cfg_attr(optimised, inline(always))]
+    fn decompose_register<const SINGLE: bool>(_token: Avx512, a: __m512i) -> (__m512i, __m512i) {
+        if SINGLE {
+            let a = _mm512_castsi512_ps(a);
+            let mantissa = _mm512_getmant_ps::<_MM_MANT_NORM_P75_1P5, SIGN>(a);
+            let exponent = _mm512_sub_ps(_mm512_getexp_ps(a), _mm512_getexp_ps(mantissa));
+            (_mm512_castps_si512(mantissa), _mm512_castps_si512(exponent))
+        } else {
+            let a = _mm512_castsi512_pd(a);
+            let mantissa = _mm512_getmant_pd::<_MM_MANT_NORM_P75_1P5, SIGN>(a);
+            let exponent = _mm512_sub_pd(_mm512_getexp_pd(a), _mm512_getexp_pd(mantissa));
+            (_mm512_castpd_si512(mantissa), _mm512_castpd_si512(exponent))
+        }
+    }
+);
+
+#[cfg_attr(optimised, inline(always))]
+fn register<F: Element, S: Simd>(token: Avx512, a: Vector<F, S>) -> __m512i {
+    u8x64::from_slice(token, a.0.to_bytes().as_slice()).into()
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn vector<F: Element, S: Simd>(token: Avx512, like: Vector<F, S>, a: __m512i) -> Vector<F, S> {
+    let bytes: u8x64<Avx512> = a.simd_into(token);
+    Vector(Bytes::from_bytes(SimdBase::from_slice(like.0.token(), bytes.as_slice())))
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn scale<F: Element, S: Simd>(a: Vector<F, S>, n: Vector<F, S>) -> Option<Vector<F, S>> {
+    let token = a.0.token().level().as_avx512()?;
+    let scaled = if F::SINGLE {
+        scale_register::<true>(token, register(token, a), register(token, n))
+    } else {
+        scale_register::<false>(token, register(token, a), register(token, n))
+    };
+    Some(vector(token, a, scaled))
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn decompose<F: Element, S: Simd>(a: Vector<F, S>) -> Option<(Vector<F, S>, Vector<F, S>)> {
+    let token = a.0.token().level().as_avx512()?;
+    let (mantissa, exponent) = if F::SINGLE {
+        decompose_register::<true>(token, register(token, a))
+    } else {
+        decompose_register::<false>(token, register(token, a))
+    };
+    Some((vector(token, a, mantissa), vector(token, a, exponent)))
+}
