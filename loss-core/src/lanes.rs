@@ -13,6 +13,7 @@ pub use pair::Pair;
 pub use scalar::Element;
 pub use vector::Vector;
 
+use crate::maths::Elementary;
 use crate::{Mask, Real};
 
 /// Force-inlined functions of one expression each.
@@ -29,9 +30,9 @@ pub(crate) use functions;
 /// What a [`Real`] is made of: `f32`, `f64`, a vector of either, or a step of a recorded program.
 ///
 /// This trait is sealed.
-pub trait Lanes: Arithmetic {}
+pub trait Lanes: Elementary {}
 
-impl<L: Arithmetic> Lanes for L {}
+impl<L: Elementary> Lanes for L {}
 
 /// The correctly rounded operations, lane by lane.
 pub trait Arithmetic: Copy {

@@ -2,6 +2,7 @@
 
 mod declaration;
 mod lanes;
+mod maths;
 mod real;
 
 pub use declaration::{Curvature, Declaration, Kind};

@@ -100,6 +100,7 @@ impl<F: Element, S: Simd> Bits for Vector<F, S> {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn patch_lanes<F: Element>(mask: u64, rest: &mut [F], a: &[F], b: &[F], f: fn(f64, f64) -> f64) {
     for (i, lane) in rest.iter_mut().enumerate() {

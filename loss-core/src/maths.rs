@@ -1,0 +1,105 @@
+//! The functions of the language, written once for all lanes.
+//!
+//! Each is within 4 ulp over its whole range unless it says otherwise, with or without fused
+//! multiply-add. Rare ranges lie behind [`Mask::any`](crate::Mask::any), and are always merged by a
+//! selection, so that a lane's result does not depend on the other lanes.
+//!
+//! Those of [`Elementary`] read a float's bits, and are single steps of a recorded program. All
+//! others are built from them and from arithmetic, and so are recorded step by step.
+
+mod coefficients;
+mod exp;
+mod format;
+mod gamma;
+mod hyperbolic;
+mod ln;
+mod normal;
+mod polynomial;
+mod power;
+mod rising;
+mod trigonometric;
+
+use crate::lanes::{Arithmetic, Bits, functions};
+use crate::{Lanes, Real};
+
+/// The functions that tensor libraries have, and that vectors compute from the bits.
+pub trait Elementary: Arithmetic {
+    /// Whether `any` looks at the lanes, so that a shortcut behind it saves work.
+    const BRANCHES: bool;
+
+    fn exp(x: Self) -> Self;
+    fn exp_nonpositive(x: Self) -> Self;
+    /// exp(high + low), for `low` of about an ulp of `high`, and `high` in [-120, 0] for `f32` or
+    /// [-800, 0] for `f64`.
+    fn exp_of_sum(high: Self, low: Self) -> Self;
+    fn exp_m1(x: Self) -> Self;
+    fn tanh(x: Self) -> Self;
+    fn ln(x: Self) -> Self;
+    fn ln_1p(x: Self) -> Self;
+    fn ln_1p_unit(x: Self) -> Self;
+    fn powf(x: Self, y: Self) -> Self;
+    fn sin(x: Self) -> Self;
+    fn cos(x: Self) -> Self;
+    fn atan(x: Self) -> Self;
+}
+
+impl<L: Bits> Elementary for L {
+    const BRANCHES: bool = true;
+
+    functions! {
+        fn exp(x: L) -> L = exp::exp(Real(x)).0;
+        fn exp_nonpositive(x: L) -> L = exp::exp_nonpositive(Real(x)).0;
+        fn exp_of_sum(high: L, low: L) -> L = exp::exp_of_sum(Real(high), Real(low)).0;
+        fn exp_m1(x: L) -> L = exp::exp_m1(Real(x)).0;
+        fn tanh(x: L) -> L = exp::tanh(Real(x)).0;
+        fn ln(x: L) -> L = ln::ln(Real(x)).0;
+        fn ln_1p(x: L) -> L = ln::ln_1p(Real(x)).0;
+        fn ln_1p_unit(x: L) -> L = ln::ln_1p_near_zero(Real(x)).0;
+        fn powf(x: L, y: L) -> L = power::powf(Real(x), Real(y)).0;
+        fn sin(x: L) -> L = trigonometric::sin(Real(x)).0;
+        fn cos(x: L) -> L = trigonometric::cos(Real(x)).0;
+        fn atan(x: L) -> L = trigonometric::atan(Real(x)).0;
+    }
+}
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[cfg_attr(optimised, inline(always))]
+        pub fn $name(self) -> Self {
+            Self(L::$name(self.0))
+        }
+    )*};
+}
+
+impl<L: Lanes> Real<L> {
+    methods! {
+        /// eˣ, within about 1 ulp.
+        exp;
+        /// eˣ for x ≤ 0, -∞ or NaN, in fewer steps. Any other x gives any number.
+        exp_nonpositive;
+        /// eˣ - 1.
+        exp_m1;
+        /// The hyperbolic tangent.
+        tanh;
+        /// The natural logarithm.
+        ln;
+        /// ln(1 + x).
+        ln_1p;
+        /// ln(1 + x) for x in [0, 1] or NaN, within about 1.5 ulp. Any other x gives any number.
+        ln_1p_unit;
+        /// The sine.
+        sin;
+        /// The cosine.
+        cos;
+        /// The arctangent.
+        atan;
+    }
+}
+
+/// Runs `work` out of line, so that a rare range takes no room in the loop that meets it.
+#[cold]
+#[inline(never)]
+fn rarely<L: Lanes>(like: Real<L>, work: impl FnOnce() -> Real<L>) -> Real<L> {
+    L::enter(like.0, work)
+}

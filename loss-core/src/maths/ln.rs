@@ -1,0 +1,64 @@
+//! ln(x) = e·ln(2) + ln(1 + f), and ln(1 + f) = 2·atanh(s) at s = f / (2 + f).
+
+use super::coefficients::{LN, LN_WIDE};
+use super::format::Format;
+use super::polynomial::Table;
+use crate::lanes::Bits;
+use crate::{Lanes, Real};
+use std::f64::consts::LN_2;
+
+/// The mantissa in [0.75, 1.5) and the exponent, which is -∞ at 0, ∞ at ∞, and NaN below 0.
+#[cfg_attr(optimised, inline(always))]
+pub fn decompose<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
+    if L::NATIVE_EXPONENTS
+        && let Some((mantissa, exponent)) = L::native_decompose(x.0)
+    {
+        return (Real(mantissa), Real(exponent));
+    }
+    let (large, finite) = (x.ge(L::LEAST_NORMAL), x.lt(f64::INFINITY));
+    if !(!(large & finite)).any() {
+        return decompose_normal(x);
+    }
+    let (mantissa, exponent) = decompose_normal(x * large.select(1.0, L::WHOLE));
+    let exponent = exponent - large.select(0.0, f64::from(L::FRACTION_BITS));
+    let edge = x.eq(0.0).select(f64::NEG_INFINITY, x.gt(0.0).select(x, f64::NAN));
+    (mantissa, (x.gt(0.0) & finite).select(exponent, edge))
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn decompose_normal<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
+    let (one, least) = (x.splat(1.0).0, x.splat(0.75).0);
+    // A mantissa of 1.5 or more carries into the exponent.
+    let carried = L::add_bits(x.0, L::sub_bits(one, least));
+    let fraction = L::and_bits(carried, x.splat(L::LEAST_NORMAL * (1.0 - L::SPACING)).0);
+    let biased = L::xor_bits(L::shift_right(carried, L::FRACTION_BITS), x.splat(L::WHOLE).0);
+    (Real(L::add_bits(fraction, least)), Real(biased) - (L::WHOLE + L::BIAS))
+}
+
+/// As 2s = f - s·f, the leading term is exact, and the rounding of s only touches a correction.
+#[cfg_attr(optimised, inline(always))]
+fn series<L: Lanes, const S: usize, const D: usize>(f: Real<L>, table: &Table<S, D>) -> Real<L> {
+    let s = f / (f + 2.0);
+    let z = s * s;
+    s.mul_add(z.mul_add(table.at(z), -f), f)
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn ln<L: Bits>(x: Real<L>) -> Real<L> {
+    let (mantissa, exponent) = decompose(x);
+    exponent.mul_add(LN_2, series(mantissa - 1.0, &LN))
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn ln_1p<L: Bits>(x: Real<L>) -> Real<L> {
+    let (mantissa, exponent) = decompose(x + 1.0);
+    // Away from 0 the rounding of 1 + x costs at most 1.4 ulp, and undoing it a division.
+    let f = exponent.eq(0.0).select(x, mantissa - 1.0);
+    exponent.mul_add(LN_2, series(f, &LN)).copysign(x)
+}
+
+/// ln(1 + x) for x in [-0.5, 1].
+#[cfg_attr(optimised, inline(always))]
+pub fn ln_1p_near_zero<L: Lanes>(x: Real<L>) -> Real<L> {
+    series(x, &LN_WIDE)
+}
