@@ -159,9 +159,7 @@ impl Register {
             let known = self.findings.iter().map(|finding| finding.id.clone()).collect();
             return Err(RegisterError::UnknownFinding { id: id.into(), known });
         };
-        if disposition.note().trim().is_empty() {
-            return Err(RegisterError::EmptyNote { id: id.into() });
-        }
+        disposition.check(id)?;
         self.findings[position].disposition = Some(disposition);
         Ok(())
     }
@@ -170,6 +168,16 @@ impl Register {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a register has no map, so no key can be refused")
             + "\n"
+    }
+}
+
+impl Disposition {
+    fn check(&self, id: &str) -> Result<(), RegisterError> {
+        if self.note().trim().is_empty() {
+            Err(RegisterError::EmptyNote { id: id.into() })
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -1,0 +1,82 @@
+//! Measures how far a function's values are from any smooth curve.
+//!
+//! Long sums, cancellation and `f32` arithmetic all put more error into a value than its own
+//! rounding. Seen closely, such a function is a staircase or a saw, with a slope that means nothing.
+
+use super::ladder::{Ladder, Sample};
+
+/// Where a cluster samples, in steps. Uneven gaps keep it out of phase with a staircase.
+const CLUSTER: [f64; 8] = [1.0, 1.83, 2.91, 3.67, 4.79, 5.53, 6.61, 7.47];
+/// The order of the differences that remove the smooth part.
+const ORDER: usize = 4;
+/// Clusters are this many rungs apart, a factor of 18.
+const STRIDE: usize = 3;
+/// From a root mean square to a bound.
+const PEAK: f64 = 3.0;
+
+/// The root mean square of the noise that would explain the differences of a cluster.
+fn roughness(ladder: &mut Ladder<'_>, step: f64) -> f64 {
+    let samples = CLUSTER.map(|place| ladder.sample(place * step));
+    let differences = samples.windows(ORDER + 1).map(|window| {
+        let (mut sum, mut squares) = (0.0, 0.0);
+        for (i, sample) in window.iter().enumerate() {
+            let others = window.iter().enumerate().filter(|&(j, _)| j != i);
+            let weight: f64 =
+                others.map(|(_, other)| step / (sample.offset - other.offset)).product();
+            sum += weight * (sample.value - window[0].value);
+            squares += weight * weight;
+        }
+        sum / squares.sqrt()
+    });
+    differences.fold(0.0, f64::hypot) / ((CLUSTER.len() - ORDER) as f64).sqrt()
+}
+
+/// A bound on the noise within `reach` of the point, or 0 if none shows.
+///
+/// Noise is as rough at one spacing as at the next. A bend is 18⁴ times rougher at the next, and a
+/// kink or a jump falls into one cluster only.
+pub(super) fn survey(ladder: &mut Ladder<'_>, reach: f64) -> f64 {
+    let range = ladder.changes(reach).map(|change| change.value.abs()).fold(0.0, f64::max);
+    let steps: Vec<f64> =
+        ladder.rungs.iter().rev().skip(1).step_by(STRIDE).map(|rung| rung.step).collect();
+    let (mut noise, mut previous) = (0.0_f64, None);
+    for (position, step) in steps.into_iter().take_while(|&step| step <= reach / 8.0).enumerate() {
+        let [left, right] = [roughness(ladder, -step), roughness(ladder, step)];
+        // Where one side is outside the domain, the other speaks for both.
+        let here = [
+            if left.is_finite() { left } else { right },
+            if right.is_finite() { right } else { left },
+        ];
+        let Some([a, b]) = previous.replace(here) else { continue };
+        let levels = [a, b, here[0], here[1]];
+        let level = levels.into_iter().fold(0.0, f64::hypot) / 2.0;
+        let is_level = levels.iter().filter(|&&each| each > level / 6.0).count() >= 3
+            && level < 3.0 * a.max(b);
+        // A logarithm or a fast wave is level too, but it is the whole of the function's range,
+        // and smooth at the shortest steps.
+        if is_level && (level < range / 100.0 || position == 1) {
+            noise = noise.max(PEAK * level);
+        }
+    }
+    noise
+}
+
+/// For a function that is exactly flat around the point, the first change that it makes: next to
+/// nothing past a kink, and one stair where it is rounded. `None` if it is flat at every step.
+pub(super) fn first_stair(ladder: &mut Ladder<'_>) -> Option<f64> {
+    let moved = ladder.changes(f64::INFINITY).filter(|change| change.value != 0.0);
+    let Sample { offset: mut far, value: mut stair } = moved.last()?;
+    let mut near = 0.0;
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let middle = ladder.sample(0.5 * (near + far));
+        if middle.offset == near || middle.offset == far || !middle.value.is_finite() {
+            break;
+        }
+        if middle.value == ladder.value {
+            near = middle.offset;
+        } else {
+            (far, stair) = (middle.offset, middle.value - ladder.value);
+        }
+    }
+    Some(stair.abs())
+}
