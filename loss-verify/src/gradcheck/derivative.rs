@@ -107,6 +107,9 @@ impl Trial<'_> {
 
     /// The short way, which a right derivative of a smooth function takes in about a dozen calls.
     fn confirm(&mut self) -> Option<Reading> {
+        if !self.claimed.is_finite() {
+            return None;
+        }
         // Flatness over a tiny step is only rounding.
         while self.claimed == 0.0 && self.ladder.ascend(FIRST_STEP * self.reach) {}
         while !self.is_disputed && self.ladder.descend() {
@@ -163,13 +166,17 @@ impl Trial<'_> {
             && self.ladder.descend()
         {}
         let literal = self.judge();
-        if literal.0.verdict == Verdict::Pass
-            && (literal.0.reason.is_kink() || !self.is_disputed && self.claimed != 0.0)
-        {
+        let is_plain = if literal.0.reason.is_kink() {
+            self.has_sharp_kink()
+        } else {
+            !self.is_disputed && self.claimed != 0.0
+        };
+        if literal.0.verdict == Verdict::Pass && is_plain {
             return literal;
         }
         let is_flat = self.is_flat_for(2);
-        self.measure_noise(is_flat);
+        let stair = if is_flat && self.claimed != 0.0 { self.stair() } else { 0.0 };
+        self.measure_noise(stair);
         let mut outcome = self.judge();
         if outcome.0.verdict == Verdict::Inconclusive
             || self.claimed == 0.0 && self.standard.norm == 0.0
@@ -177,8 +184,13 @@ impl Trial<'_> {
             while self.ladder.ascend(FAR * self.reach) {}
             outcome = self.judge();
         }
-        // A ripple that is really there cannot be told from a saw that rounding has made.
-        if outcome.0.verdict == Verdict::Fail && literal.0.verdict == Verdict::Pass && !is_flat {
+        // A ripple that is really there cannot be told from a saw that rounding has made, nor the
+        // stairs of `round` from those of a cancellation.
+        let is_ambiguous = match outcome.0.verdict {
+            Verdict::Fail => literal.0.verdict == Verdict::Pass && !is_flat,
+            _ => stair > 1e-3 * self.ladder.value.abs().max(1.0),
+        };
+        if is_ambiguous {
             outcome.0 = Comparison {
                 verdict: Verdict::Inconclusive,
                 reason: Reason::DependsOnStep,
@@ -186,6 +198,23 @@ impl Trial<'_> {
             };
         }
         outcome
+    }
+
+    fn has_sharp_kink(&self) -> bool {
+        let sides = self.ladder.reading(Side::Left).zip(self.ladder.reading(Side::Right));
+        sides.is_some_and(|(left, right)| {
+            left.error + right.error <= 1e-2 * (left.slope - right.slope).abs()
+        })
+    }
+
+    /// How much a function that is flat around the point may have lost to rounding.
+    fn stair(&mut self) -> f64 {
+        while self.ladder.changes(f64::INFINITY).all(|change| change.value == 0.0)
+            && self.ladder.ascend(FAR * self.reach)
+        {}
+        // One that never moves may be saturated in `f32`, or be a difference of two numbers near 1.
+        let unseen = self.ladder.epsilon.max(Precision::F32.epsilon() * self.ladder.value.abs());
+        noise::first_stair(&mut self.ladder).unwrap_or(unseen)
     }
 
     /// Whether this many of the shortest steps leave the function exactly as it is.
@@ -197,7 +226,7 @@ impl Trial<'_> {
             && samples().any(|sample| is_still(sample.value))
     }
 
-    fn measure_noise(&mut self, is_flat: bool) {
+    fn measure_noise(&mut self, stair: f64) {
         let (ladder, single) = (&mut self.ladder, Precision::F32.epsilon());
         let mut values =
             ladder.rungs.iter().flat_map(|rung| rung.samples).map(|sample| sample.value);
@@ -205,14 +234,7 @@ impl Trial<'_> {
             ladder.epsilon = single;
         }
         ladder.noise = noise::survey(ladder, self.reach);
-        if is_flat && self.claimed != 0.0 {
-            // A function that never moves may be a difference of two numbers near 1.
-            let stair = noise::first_stair(ladder).unwrap_or(ladder.epsilon);
-            // A stair as tall as that of `round` is the function itself.
-            if stair <= 1e-3 * ladder.value.abs().max(1.0) {
-                ladder.noise = ladder.noise.max(stair);
-            }
-        }
+        ladder.noise = ladder.noise.max(stair);
         let slope = ladder.reading(Side::Both).map_or(0.0, |reading| reading.slope);
         let share = ladder.noise / (ladder.value.abs() + (ladder.at * slope).abs());
         if (single / 100.0..single * 100.0).contains(&share) {
@@ -223,14 +245,15 @@ impl Trial<'_> {
         }
     }
 
-    /// A change in the function that stays as the step shrinks.
-    fn jump(&self) -> Option<f64> {
+    /// A change in the function that stays as the step shrinks, and that this slope cannot make in
+    /// a few ulps.
+    fn jump(&self, slope: f64) -> Option<f64> {
         let ladder = &self.ladder;
         let third = ladder.rungs.get(ladder.rungs.len().checked_sub(3)?)?;
         ladder.shortest().samples.iter().zip(third.samples).find_map(|(near, far)| {
             let gap = near.value - ladder.value;
             let drift = (far.value - near.value).abs();
-            let slope = drift / (far.offset - near.offset).abs();
+            let slope = slope.max(drift / (far.offset - near.offset).abs());
             (gap.abs() > 4.0 * drift + 32.0 * ladder.noise_at(ladder.value, slope))
                 .then_some(gap * near.offset.signum())
         })
@@ -277,33 +300,51 @@ impl Trial<'_> {
             };
             return (Comparison::without_estimate(verdict, self.claimed, reason), None);
         };
-        if let Some(size) = self.jump() {
+        if let Some(size) = self.jump(side.slope.abs().max(self.claimed.abs())) {
             return (self.conclude(Verdict::Fail, Reason::Jump(size), &side), None);
         }
-        // An infinite slope never settles, and an infinite derivative is right there.
-        let has_settled =
-            side.error <= 1e-2 * side.slope.abs().max(self.standard.norm) || side.slope == 0.0;
-        if self.claimed.is_nan() || self.claimed.is_infinite() && has_settled {
-            return (self.conclude(Verdict::Fail, Reason::GradientNotFinite, &side), None);
+        if !self.claimed.is_finite() {
+            // An infinite slope never settles, and an infinite derivative is right there.
+            let has_settled = |side: Reading| {
+                side.error <= 1e-2 * side.slope.abs() || side.error <= 2.0 * side.noise
+            };
+            let comparison =
+                if self.claimed.is_nan() || left.into_iter().chain(right).all(has_settled) {
+                    self.conclude(Verdict::Fail, Reason::GradientNotFinite, &side)
+                } else {
+                    self.conclude(Verdict::Inconclusive, Reason::Unresolved, &side)
+                };
+            return (comparison, None);
         }
         if let (Some(left), Some(right)) = (left, right)
             && left.differs_from(&right)
         {
             return self.judge_kink(left, right);
         }
-        let best = central
-            .filter(|central| central.error < side.error && !central.differs_from(&side))
-            .unwrap_or(side);
-        // At a kink too slight to show, the central estimate is between the two right answers.
-        let rivals = [Some(best), left, right]
-            .into_iter()
-            .flatten()
-            .filter(|rival| rival.error <= 8.0 * side.error);
-        let admitting = rivals.filter(|rival| self.admits(rival)).min_by(by_error);
+        let central = central.filter(|central| !central.differs_from(&side));
+        let witnesses = match (left, right, central) {
+            // Where both sides reach about as far, the function is smooth and the central estimate
+            // the sharpest. A kink too slight to show would put it between two right answers.
+            (Some(left), Some(right), Some(central))
+                if left.error.max(right.error) <= 8.0 * side.error =>
+            {
+                let error = central.error + 0.25 * (left.slope - right.slope).abs();
+                [Some(Reading { error, ..central }), None, None]
+            }
+            // A side that ends early may have met something that the other passes over.
+            _ => [left, right, central.filter(|central| central.error < side.error)],
+        };
+        let best = witnesses.into_iter().flatten().min_by(by_error).unwrap_or(side);
+        let admitting =
+            witnesses.into_iter().flatten().filter(|witness| self.admits(witness)).min_by(by_error);
         let comparison = match admitting {
             Some(reading) => self.accept(
                 &reading,
-                if central.is_some() { Reason::Agrees } else { Reason::AgreesInside },
+                if left.is_some() && right.is_some() {
+                    Reason::Agrees
+                } else {
+                    Reason::AgreesInside
+                },
             ),
             None => self.reject(&best, Reason::Differs),
         };
@@ -339,7 +380,10 @@ impl Trial<'_> {
 
     fn reject(&self, reading: &Reading, reason: Reason) -> Comparison {
         let difference = (reading.slope - self.claimed).abs();
-        if self.is_blurred(difference) {
+        // A function that hardly moves may have a cusp that is all under its last digit.
+        let is_faint =
+            reading.slope.abs() < 4.0 * reading.error && difference < 32.0 * reading.error;
+        if is_faint || self.is_blurred(difference) {
             self.undecided(&Reading { error: reading.error.max(difference), ..*reading })
         } else {
             self.conclude(Verdict::Fail, reason, reading)
@@ -367,24 +411,30 @@ impl Trial<'_> {
     fn accept(&self, reading: &Reading, reason: Reason) -> Comparison {
         let mut comparison = self.conclude(Verdict::Pass, reason, reading);
         if self.claimed.abs() <= Reading::MARGIN * reading.error + self.allowance(reading) {
-            // Where the slope is 0, the only scale is that of the slopes nearby.
-            let slopes = self
-                .ladder
-                .changes(self.reach / 4.0)
-                .map(|change| (change.value / change.offset).abs());
-            comparison.scale = slopes.fold(comparison.scale, f64::max);
+            comparison.scale = comparison.scale.max(self.slope_near(reading));
         }
-        if comparison.scale == 0.0 {
+        if self.claimed == 0.0 && reading.slope == 0.0 && self.is_flat_for(2) {
             // The function is flat, and so is the claim.
             return Comparison { error: 0.0, ..comparison };
         }
-        if reading.error <= self.resolution() * comparison.scale + self.standard.absolute
-            && self.claimed.is_finite()
-        {
+        let is_sharp =
+            reading.error <= self.resolution() * comparison.scale + self.standard.absolute;
+        let is_inside =
+            (reading.slope - self.claimed).abs() <= reading.error + self.allowance(reading);
+        if is_sharp && is_inside {
             comparison
         } else {
             Comparison { verdict: Verdict::Inconclusive, reason: Reason::Unresolved, ..comparison }
         }
+    }
+
+    /// Where the slope is 0, the only scale is that of the slopes over the steps that measured it.
+    fn slope_near(&self, reading: &Reading) -> f64 {
+        // At the 0 of a power such as |x|^1.5, the steps run out before they meet any noise.
+        let span = if reading.error > 1e6 * reading.noise { 1e12 } else { 8.0 };
+        let noise = 2.0 * self.ladder.noise_at(self.ladder.value, 0.0);
+        let changes = self.ladder.changes((span * reading.stencil.longest).min(self.reach));
+        changes.map(|change| (change.value.abs() - noise) / change.offset.abs()).fold(0.0, f64::max)
     }
 
     fn conclude(&self, verdict: Verdict, reason: Reason, reading: &Reading) -> Comparison {

@@ -69,6 +69,8 @@ pub(super) struct Reading {
     pub slope: f64,
     /// Truncation and noise together.
     pub error: f64,
+    /// The part of the error that noise accounts for.
+    pub noise: f64,
     pub stencil: Stencil,
 }
 
@@ -231,7 +233,7 @@ impl<'a> Ladder<'a> {
                 if (up + down + error).is_finite() && best.is_none_or(|best| error < best.error) {
                     let stencil =
                         Stencil { side, longest: self.rungs[k - order].step, quotients: order + 1 };
-                    best = Some(Reading { slope: entry.slope, error, stencil });
+                    best = Some(Reading { slope: entry.slope, error, noise: entry.noise, stencil });
                 }
             }
             readings.extend(best);
@@ -247,7 +249,9 @@ impl<'a> Ladder<'a> {
         let mut readings = self.readings(side).into_iter();
         let mut best = readings.next()?;
         for reading in readings {
-            if reading.error > 3.0 * best.error || reading.differs_from(&best) {
+            if reading.error > 3.0 * best.error.min(2.0 * reading.noise)
+                || reading.differs_from(&best)
+            {
                 break;
             }
             if reading.error < best.error {

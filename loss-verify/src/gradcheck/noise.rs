@@ -11,6 +11,8 @@ const CLUSTER: [f64; 8] = [1.0, 1.83, 2.91, 3.67, 4.79, 5.53, 6.61, 7.47];
 const ORDER: usize = 4;
 /// Clusters are this many rungs apart, a factor of 18.
 const STRIDE: usize = 3;
+/// Where an interval is cut: unevenly, so that equal stairs on both sides do not cancel.
+const CUT: f64 = 0.381_966;
 /// From a root mean square to a bound.
 const PEAK: f64 = 3.0;
 
@@ -31,31 +33,66 @@ fn roughness(ladder: &mut Ladder<'_>, step: f64) -> f64 {
     differences.fold(0.0, f64::hypot) / ((CLUSTER.len() - ORDER) as f64).sqrt()
 }
 
+/// Whether the function still leaves its chord by `height` on ever shorter intervals within a
+/// cluster. Rounding does, because it is made of jumps. A wave or a root does not.
+fn stays_rough(ladder: &mut Ladder<'_>, step: f64, height: f64) -> bool {
+    let cut = |ladder: &mut Ladder<'_>, from: Sample, to: Sample| {
+        let middle = ladder.sample(from.offset + CUT * (to.offset - from.offset));
+        let chord =
+            (to.value - from.value) * ((middle.offset - from.offset) / (to.offset - from.offset));
+        ([from, middle, to], (middle.value - from.value - chord).abs())
+    };
+    let [from, to] =
+        [CLUSTER[0], CLUSTER[CLUSTER.len() - 1]].map(|place| ladder.sample(place * step));
+    let (mut interval, _) = cut(ladder, from, to);
+    let mut calm = 0;
+    while (interval[2].offset - interval[0].offset).abs()
+        > (4.0 * ladder.resolution()).max(1e-9 * step.abs())
+    {
+        let (low, high) =
+            (cut(ladder, interval[0], interval[1]), cut(ladder, interval[1], interval[2]));
+        let (rougher, departure) = if low.1 >= high.1 { low } else { high };
+        calm = if departure < height { calm + 1 } else { 0 };
+        if calm == 3 || departure.is_nan() {
+            return calm < 3;
+        }
+        interval = rougher;
+    }
+    true
+}
+
 /// A bound on the noise within `reach` of the point, or 0 if none shows.
 ///
 /// Noise is as rough at one spacing as at the next. A bend is 18⁴ times rougher at the next, and a
 /// kink or a jump falls into one cluster only.
 pub(super) fn survey(ladder: &mut Ladder<'_>, reach: f64) -> f64 {
-    let range = ladder.changes(reach).map(|change| change.value.abs()).fold(0.0, f64::max);
     let steps: Vec<f64> =
         ladder.rungs.iter().rev().skip(1).step_by(STRIDE).map(|rung| rung.step).collect();
     let (mut noise, mut previous) = (0.0_f64, None);
-    for (position, step) in steps.into_iter().take_while(|&step| step <= reach / 8.0).enumerate() {
-        let [left, right] = [roughness(ladder, -step), roughness(ladder, step)];
+    for step in steps.into_iter().take_while(|&step| step <= reach / 8.0) {
+        let [left, right] = [-step, step].map(|step| roughness(ladder, step));
         // Where one side is outside the domain, the other speaks for both.
-        let here = [
+        let [c, d] = [
             if left.is_finite() { left } else { right },
             if right.is_finite() { right } else { left },
         ];
-        let Some([a, b]) = previous.replace(here) else { continue };
-        let levels = [a, b, here[0], here[1]];
-        let level = levels.into_iter().fold(0.0, f64::hypot) / 2.0;
-        let is_level = levels.iter().filter(|&&each| each > level / 6.0).count() >= 3
+        let Some([a, b]) = previous.replace([c, d]) else { continue };
+        let level = a.hypot(b).hypot(c.hypot(d)) / 2.0;
+        let is_level = [a, b, c, d].iter().filter(|&&each| each > level / 6.0).count() >= 3
             && level < 3.0 * a.max(b);
-        // A logarithm or a fast wave is level too, but it is the whole of the function's range,
-        // and smooth at the shortest steps.
-        if is_level && (level < range / 100.0 || position == 1) {
-            noise = noise.max(PEAK * level);
+        // Where the function is far larger than at the point, so is its rounding.
+        let change = ladder
+            .changes(CLUSTER[CLUSTER.len() - 1] * step)
+            .map(|change| change.value.abs())
+            .fold(0.0, f64::max);
+        let is_remote = noise > 0.0 && level < f64::from(f32::EPSILON) * change;
+        let is_news =
+            PEAK * level > ladder.noise_at(ladder.value, 0.0).max(1.5 * noise) && !is_remote;
+        if is_level
+            && is_news
+            && [-step, step].into_iter().all(|step| stays_rough(ladder, step, level / 16.0))
+        {
+            noise = PEAK * level;
         }
     }
     noise

@@ -33,7 +33,7 @@ pub enum Reason {
     Panic(String),
     /// The estimate is too uncertain to confirm or refute the derivative.
     Unresolved,
-    /// The derivative matches the shortest steps only, which may be showing nothing but rounding.
+    /// Short and long steps give different slopes, and either may be the one that is meant.
     DependsOnStep,
     /// The gradient is wrong along a direction, yet no component that was tried is wrong alone.
     NotLocated,
@@ -76,7 +76,7 @@ impl fmt::Display for Reason {
             Self::Panic(message) => write!(f, "the code panics: {}", Plain(message)),
             Self::Unresolved => f.write_str("the function is too noisy, too steep or too large for its slope to show"),
             Self::DependsOnStep => {
-                f.write_str("the derivative matches the shortest steps only, which may show nothing but rounding")
+                f.write_str("the function has stairs or ripples, so its slope depends on the step")
             }
             Self::NotLocated => f.write_str(
                 "the gradient disagrees along a random direction, but in none of the components tried; \

@@ -1,0 +1,4 @@
+//! `gradcheck` on functions whose derivatives are known by hand.
+
+mod cases;
+mod seeded;
