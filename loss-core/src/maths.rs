@@ -17,7 +17,14 @@ mod normal;
 mod polynomial;
 mod power;
 mod rising;
+#[cfg(test)]
+pub(crate) mod tests;
 mod trigonometric;
+
+pub use exp::exp_m1_near_zero;
+pub use format::{Format, product_error};
+pub use ln::ln_1p_near_zero;
+pub use trigonometric::atan;
 
 use crate::lanes::{Arithmetic, Bits, functions};
 use crate::{Lanes, Real};

@@ -26,7 +26,7 @@ impl<L: Lanes> Real<L> {
             let roots = if L::FUSED { first.mul_add(first, -first) } else { first * second };
             let t = first + 0.5;
             let divisor = first.mul_add(0.5, rational(&LN_GAMMA, t)) + 1.75;
-            result = roots / divisor - tiny.select(ln, 0.0);
+            result = roots / divisor + tiny.select(-ln, 0.0);
         }
         if large.any() {
             let (w, half_less) = (1.0 / x, x - 0.5);

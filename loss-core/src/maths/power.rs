@@ -86,7 +86,7 @@ impl<L: Lanes> Real<L> {
         let x = self.eq(f64::NEG_INFINITY).select(f64::INFINITY, self + 0.0);
         let root = x.sqrt();
         Some(match halves {
-            -3 => 1.0 / (x * root),
+            -3 => 1.0 / root / x,
             -1 => 1.0 / root,
             1 => root,
             3 => x * root,

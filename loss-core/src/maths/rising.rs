@@ -39,6 +39,12 @@ impl<L: Lanes> Span<L> {
         share(self.length, self.high) * self.over_low
     }
 
+    /// The difference for the span as it was given, from that in rising order.
+    #[cfg_attr(optimised, inline(always))]
+    fn signed(self, rise: Real<L>, n: Real<L>) -> Real<L> {
+        (n.eq(0.0) & self.start.ge(0.0)).select(0.0, n.lt(0.0).select(-rise, rise))
+    }
+
     /// The reciprocals' squares.
     #[cfg_attr(optimised, inline(always))]
     fn squares(self) -> (Real<L>, Real<L>) {
@@ -59,12 +65,6 @@ impl<L: Lanes> Span<L> {
 #[cfg_attr(optimised, inline(always))]
 fn share<L: Lanes>(part: Real<L>, whole: Real<L>) -> Real<L> {
     part.eq(f64::INFINITY).select(1.0, part / whole)
-}
-
-/// The difference for the span as it was given, from that in rising order.
-#[cfg_attr(optimised, inline(always))]
-fn signed<L: Lanes>(rise: Real<L>, n: Real<L>) -> Real<L> {
-    n.eq(0.0).select(0.0, n.lt(0.0).select(-rise, rise))
 }
 
 impl<L: Lanes> Real<L> {
@@ -106,7 +106,7 @@ impl<L: Lanes> Real<L> {
             );
             rise = (overflowed & (moved | length.eq(f64::INFINITY))).select(plain, rise);
         }
-        signed(rise, n)
+        span.signed(rise, n)
     }
 
     /// ψ(a + n) - ψ(a) for a > 0 and a + n > 0, within 8 ulp; exactly 0 at n = 0.
@@ -122,7 +122,7 @@ impl<L: Lanes> Real<L> {
             let steps = span.falls_at(3.0).0 + span.falls_at(2.0).0 + span.falls_at(1.0).0;
             rise = span.moved.select(rise + steps + span.falls_at(0.0).0, rise);
         }
-        signed(rise, n)
+        span.signed(rise, n)
     }
 
     /// ψ'(a + n) - ψ'(a) for a > 0 and a + n > 0, within 8 ulp; exactly 0 at n = 0.
@@ -141,6 +141,6 @@ impl<L: Lanes> Real<L> {
             let steps = span.falls_at(3.0).1 + span.falls_at(2.0).1 + span.falls_at(1.0).1;
             drop = span.moved.select(drop + steps + span.falls_at(0.0).1, drop);
         }
-        signed(-drop, n)
+        span.signed(-drop, n)
     }
 }
