@@ -97,7 +97,7 @@ def two_arguments(width: int) -> list[tuple[str, Callable[..., Real], list[tuple
         (octaves(-6, 6), octaves(-40, 4)),
         (octaves(0, 60), octaves(-4, 30)),
         (between(8, 16), between(-8, 0)),
-        (positive, positive),
+        (positive, octaves(-126, 127) if width == 32 else octaves(-1022, 1023)),
     ]
     rises = [
         ("ln_rising", rise(mp.loggamma), spans),

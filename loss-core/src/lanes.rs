@@ -7,6 +7,8 @@
 mod avx512;
 mod pair;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub use pair::Pair;

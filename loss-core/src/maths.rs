@@ -56,7 +56,7 @@ impl<L: Bits> Elementary for L {
     functions! {
         fn exp(x: L) -> L = exp::exp(Real(x)).0;
         fn exp_nonpositive(x: L) -> L = exp::exp_nonpositive(Real(x)).0;
-        fn exp_of_sum(high: L, low: L) -> L = exp::exp_of_sum(Real(high), Real(low)).0;
+        fn exp_of_sum(high: L, low: L) -> L = exp::exp_of_sum::<L, false>(Real(high), Real(low)).0;
         fn exp_m1(x: L) -> L = exp::exp_m1(Real(x)).0;
         fn tanh(x: L) -> L = exp::tanh(Real(x)).0;
         fn ln(x: L) -> L = ln::ln(Real(x)).0;

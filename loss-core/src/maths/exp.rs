@@ -32,47 +32,61 @@ fn power_of_two<L: Bits>(bits: L) -> Real<L> {
     Real(L::shift_left(bits, L::FRACTION_BITS))
 }
 
-/// `x`·2ⁿ, given an [`octave`] at twice the bias.
+/// Below 2 to minus this power, results round to 0.
+///
+/// As the offset of an [`octave`] it makes [`power_of_two`] normal for every greater n, and exactly 0
+/// at this one. So far tails are a product with 0, and not an underflow, which CPUs are slow at.
 #[cfg_attr(optimised, inline(always))]
-fn scale<L: Bits>(x: Real<L>, n: Real<L>, bits: Real<L>) -> Real<L> {
-    if L::NATIVE_EXPONENTS
-        && let Some(scaled) = L::native_scale(x.0, n.0)
-    {
-        return Real(scaled);
-    }
-    // Two factors reach the subnormals and infinity, where one would not be a normal number.
-    let half = L::shift_right(bits.0, 1);
-    x * power_of_two(half) * power_of_two(L::sub_bits(bits.0, half))
+const fn depth<L: Bits>() -> f64 {
+    by_type::<L>(152.0, 1077.0)
 }
 
+/// The least argument worth telling apart, whose n is minus [`depth`].
 #[cfg_attr(optimised, inline(always))]
-pub fn exp<L: Bits>(x: Real<L>) -> Real<L> {
-    let x = x.at_least(by_type::<L>(-104.0, -746.0)).at_most(by_type::<L>(89.0, 710.0));
-    let (n, bits) = octave(x, 2.0 * L::BIAS);
-    scale(exp_m1_near_zero(remainder(x, n)) + 1.0, n, bits)
+const fn floor<L: Bits>() -> f64 {
+    -depth::<L>() * std::f64::consts::LN_2
 }
 
+/// (1 + q)·2ⁿ, from an [`octave`] at [`depth`]. `GROWS` says whether n may be positive.
 #[cfg_attr(optimised, inline(always))]
-pub fn exp_nonpositive<L: Bits>(x: Real<L>) -> Real<L> {
-    let x = x.at_least(by_type::<L>(-104.0, -746.0));
-    let (n, bits) = octave(x, L::BIAS + 64.0);
-    let q = exp_m1_near_zero(remainder(x, n));
+fn scale<L: Bits, const GROWS: bool>(q: Real<L>, n: Real<L>, bits: Real<L>) -> Real<L> {
     if L::NATIVE_EXPONENTS
         && let Some(scaled) = L::native_scale((q + 1.0).0, n.0)
     {
         return Real(scaled);
     }
-    // 2ⁿ⁺⁶⁴ is a normal number for every n.
-    const DOWN: f64 = 1.0 / (1_u128 << 64) as f64;
-    q.mul_add(DOWN, DOWN) * power_of_two(bits.0)
+    // 2 to the power of the bias less the depth.
+    let down = 0.25 * L::SPACING;
+    let lowered = q.mul_add(down, down);
+    if !GROWS {
+        return lowered * power_of_two(bits.0);
+    }
+    // No one factor spans all results. A positive n goes straight into the other's exponent.
+    let nonpositive = bits.at_most(L::ROUNDER + depth::<L>()).0;
+    let positive = L::shift_left(L::sub_bits(bits.0, nonpositive), L::FRACTION_BITS);
+    Real(L::add_bits(lowered.0, positive)) * power_of_two(nonpositive)
 }
 
-/// exp(high + low), for |high| up to 120 in `f32` and 800 in `f64`, and |low| up to 1/4.
 #[cfg_attr(optimised, inline(always))]
-pub fn exp_of_sum<L: Bits>(high: Real<L>, low: Real<L>) -> Real<L> {
-    let (n, bits) = octave(high + low, 2.0 * L::BIAS);
+pub fn exp<L: Bits>(x: Real<L>) -> Real<L> {
+    let x = x.at_least(floor::<L>()).at_most(by_type::<L>(89.0, 710.0));
+    let (n, bits) = octave(x, depth::<L>());
+    scale::<L, true>(exp_m1_near_zero(remainder(x, n)), n, bits)
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn exp_nonpositive<L: Bits>(x: Real<L>) -> Real<L> {
+    let x = x.at_least(floor::<L>());
+    let (n, bits) = octave(x, depth::<L>());
+    scale::<L, false>(exp_m1_near_zero(remainder(x, n)), n, bits)
+}
+
+/// exp(high + low), for |low| up to 1/4, and `high` in [-120, 100] for `f32` or [-800, 730] for `f64`.
+#[cfg_attr(optimised, inline(always))]
+pub fn exp_of_sum<L: Bits, const GROWS: bool>(high: Real<L>, low: Real<L>) -> Real<L> {
+    let (n, bits) = octave(high + low, depth::<L>());
     let r = n.mul_add(-LN_2.get::<L>(0), high) + n.mul_add(-LN_2.get::<L>(1), low);
-    scale(exp_m1_near_zero(r) + 1.0, n, bits)
+    scale::<L, GROWS>(exp_m1_near_zero(r), n, bits.at_least(L::ROUNDER))
 }
 
 #[cfg_attr(optimised, inline(always))]

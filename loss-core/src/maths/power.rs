@@ -164,7 +164,8 @@ pub fn powf<L: Bits>(x: Real<L>, y: Real<L>) -> Real<L> {
     let high = y * ln_high;
     let limit = by_type::<L>(110.0, 770.0);
     let low = high.abs().gt(limit).select(0.0, y.mul_add(ln_low, product_error(y, ln_high, high)));
-    let power = exp_of_sum(high.at_least(-limit).at_most(limit), low);
+    let clamped = high.at_least(-limit).at_most(by_type::<L>(100.0, 730.0));
+    let power = exp_of_sum::<L, true>(clamped, low);
 
     // The error grows with `low`, which is under 1/4 for |y| up to 40. It is NaN for a negative
     // base, 0⁰ and the like.

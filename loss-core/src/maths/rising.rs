@@ -70,7 +70,7 @@ fn share<L: Lanes>(part: Real<L>, whole: Real<L>) -> Real<L> {
 impl<L: Lanes> Real<L> {
     /// ln Γ(a + n) - ln Γ(a) for a > 0 and a + n > 0; exactly 0 at n = 0.
     ///
-    /// The error is a few ulp of the larger of the result and n.
+    /// The error is within 16 ulp of the larger of the result and n, unless n is subnormal.
     #[cfg_attr(optimised, inline(always))]
     pub fn ln_rising(self, n: impl Operand<L>) -> Self {
         let n = n.beside(self);
@@ -109,7 +109,9 @@ impl<L: Lanes> Real<L> {
         span.signed(rise, n)
     }
 
-    /// ψ(a + n) - ψ(a) for a > 0 and a + n > 0, within 8 ulp; exactly 0 at n = 0.
+    /// ψ(a + n) - ψ(a) for a > 0 and a + n > 0; exactly 0 at n = 0.
+    ///
+    /// The error is within 8 ulp, unless n is subnormal.
     #[cfg_attr(optimised, inline(always))]
     pub fn digamma_rise(self, n: impl Operand<L>) -> Self {
         let n = n.beside(self);
@@ -125,7 +127,9 @@ impl<L: Lanes> Real<L> {
         span.signed(rise, n)
     }
 
-    /// ψ'(a + n) - ψ'(a) for a > 0 and a + n > 0, within 8 ulp; exactly 0 at n = 0.
+    /// ψ'(a + n) - ψ'(a) for a > 0 and a + n > 0; exactly 0 at n = 0.
+    ///
+    /// The error is within 8 ulp, unless n is subnormal.
     #[cfg_attr(optimised, inline(always))]
     pub fn trigamma_rise(self, n: impl Operand<L>) -> Self {
         let n = n.beside(self);
