@@ -93,6 +93,7 @@ pub enum Curvature {
 
 /// Classes the boundaries of a formula, and looks for evidence against it.
 pub fn analyse(formula: &Formula) -> Analysis {
-    let curvature = if formula.curvature.is_some() { Curvature::Declared } else { Curvature::Doubtful };
+    let curvature =
+        if formula.curvature.is_some() { Curvature::Declared } else { Curvature::Doubtful };
     Analysis { boundaries: Vec::new(), problems: Vec::new(), curvature }
 }

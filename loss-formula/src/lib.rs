@@ -1,11 +1,15 @@
 //! The loss! language: parsing, checking, evaluation and boundary analysis.
 
 mod analysis;
+mod evaluate;
 mod formula;
 mod function;
 mod parsed;
+mod sample;
 
 pub use analysis::{Analysis, Boundary, Class, Curvature, Place, Problem, analyse};
+pub use evaluate::{Evaluation, Jet};
 pub use formula::*;
 pub use function::Function;
 pub use parsed::{Declared, Failed, Location, Parsed, Syntax};
+pub use sample::{Crossing, Precision, Sampler, Spread};
