@@ -24,6 +24,7 @@ mod trigonometric;
 pub use exp::exp_m1_near_zero;
 pub use format::{Format, product_error};
 pub use ln::ln_1p_near_zero;
+pub use power::with_special_cases;
 pub use trigonometric::atan;
 
 use crate::lanes::{Arithmetic, Bits, functions};

@@ -6,7 +6,7 @@ use super::format::{Format, by_type, product_error};
 use super::ln::decompose;
 use super::rarely;
 use crate::lanes::Bits;
-use crate::{Lanes, Operand, Real};
+use crate::{Lanes, Mask, Operand, Real};
 
 impl<L: Lanes> Real<L> {
     /// An integer power.
@@ -54,20 +54,12 @@ impl<L: Lanes> Real<L> {
     /// An `f64` exponent that is a small multiple of 1/2 takes only products and a square root.
     #[cfg_attr(optimised, inline(always))]
     pub fn powf<O: Operand<L>>(self, exponent: O) -> Self {
-        if !O::UNIFORM {
-            return Self(L::powf(self.0, exponent.beside(self).0));
-        }
-        let y = exponent.uniform();
-        if let Some(power) = self.cheap_power(y) {
+        if O::UNIFORM
+            && let Some(power) = self.cheap_power(exponent.uniform())
+        {
             return power;
         }
-        // The general code takes negative bases one lane at a time. Floats past the range of i64
-        // are even, and infinities count as even.
-        let whole = y as i64;
-        let is_whole = whole as f64 == y;
-        let base = if is_whole { self.abs() } else { self };
-        let power = base.powf(self.splat(y));
-        if is_whole && whole % 2 != 0 && whole != i64::MAX { power.copysign(self) } else { power }
+        Self(L::powf(self.0, exponent.beside(self).0))
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -146,7 +138,7 @@ impl<L: Lanes> Real<L> {
 /// exp(y·ln(x)), with the logarithm and the product carried in two floats each.
 #[cfg_attr(optimised, inline(always))]
 pub fn powf<L: Bits>(x: Real<L>, y: Real<L>) -> Real<L> {
-    let (mantissa, exponent) = decompose(x);
+    let (mantissa, exponent) = decompose(x.abs());
     let f = mantissa - 1.0;
     let s = f / (mantissa + 1.0);
     let (twice, z) = (s + s, s * s);
@@ -167,8 +159,33 @@ pub fn powf<L: Bits>(x: Real<L>, y: Real<L>) -> Real<L> {
     let clamped = high.at_least(-limit).at_most(by_type::<L>(100.0, 730.0));
     let power = exp_of_sum::<L, true>(clamped, low);
 
-    // The error grows with `low`, which is under 1/4 for |y| up to 40. It is NaN for a negative
-    // base, 0⁰ and the like.
-    let hard = !(low.abs().le(0.25) & x.splat(1.0).copysign(x).gt(0.0));
+    // The error grows with `low`, which is under 1/4 for |y| up to 40.
+    if !(!low.abs().le(0.25) | is_negative(x)).any() {
+        return power;
+    }
+    // Negative bases and NaN are common in a branch that is not taken, so they stay in vectors.
+    let (power, hard) = (with_special_cases(x, y, power), low.abs().gt(0.25));
     if hard.any() { Real(L::patch(hard.0, power.0, x.0, y.0, libm::pow)) } else { power }
+}
+
+/// C's `pow(x, y)`, given exp(y·ln|x|).
+#[cfg_attr(optimised, inline(always))]
+pub fn with_special_cases<L: Lanes>(x: Real<L>, y: Real<L>, power: Real<L>) -> Real<L> {
+    let one = y.eq(0.0) | x.eq(1.0) | x.eq(-1.0) & !y.is_nan();
+    let power = one.select(1.0, power);
+    let whole = is_whole(y.abs());
+    let odd = whole & !is_whole(0.5 * y.abs());
+    let undefined = x.lt(0.0) & x.gt(f64::NEG_INFINITY) & !whole;
+    undefined.select(f64::NAN, odd.select(power.copysign(x), power))
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn is_whole<L: Lanes>(size: Real<L>) -> Mask<L> {
+    size.ge(L::WHOLE) | (size + L::WHOLE - L::WHOLE).eq(size)
+}
+
+/// Also at -0.
+#[cfg_attr(optimised, inline(always))]
+fn is_negative<L: Lanes>(x: Real<L>) -> Mask<L> {
+    x.splat(1.0).copysign(x).lt(0.0)
 }
