@@ -4,12 +4,16 @@ mod cause;
 mod finding;
 mod number;
 mod recorder;
+mod slice;
 
 pub use cause::Cause;
 pub use finding::{
     Column, Disposition, Finding, Parameter, Precision, Quantity, Severity, Stream, Verdict,
 };
 pub use recorder::Recorder;
+pub(crate) use slice::Slice;
+#[cfg(feature = "html")]
+pub(crate) use slice::{Station, follows_target};
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -27,6 +31,8 @@ pub struct Register {
     run: Run,
     coverage: Vec<Coverage>,
     findings: Vec<Finding>,
+    /// What the code gave along the lines that the page plots.
+    pub(crate) slices: Vec<Slice>,
 }
 
 /// What was verified, and how.

@@ -1,5 +1,7 @@
 //! A register as text, Markdown and HTML. This file holds what all three say; each says it its way.
 
+#[cfg(feature = "html")]
+mod html;
 mod markdown;
 mod text;
 

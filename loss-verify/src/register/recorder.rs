@@ -1,7 +1,9 @@
 //! How checks write to a register.
 
-use super::{Coverage, FORMAT_VERSION, Finding, Parameter, Register, Run, Stream, Tolerance};
-use loss_formula::Formula;
+use super::{
+    Coverage, FORMAT_VERSION, Finding, Parameter, Register, Run, Slice, Stream, Tolerance,
+};
+use loss_formula::{Formula, Point};
 use std::cmp::Reverse;
 
 /// A register that is being filled.
@@ -40,6 +42,7 @@ impl Recorder {
                 run,
                 coverage: Vec::new(),
                 findings: Vec::new(),
+                slices: Vec::new(),
             },
         }
     }
@@ -100,6 +103,17 @@ impl Recorder {
             *known = finding;
         }
         known.occurrences = occurrences;
+    }
+
+    /// Records what the code gives along each prediction, for the page to plot beside the formula.
+    ///
+    /// `code` gives the value, the gradient and the Hessian's diagonal of one sample of weight 1,
+    /// at the parameters that the register began with. Each is empty where there is none.
+    pub fn trace(&mut self, formula: &Formula, code: &mut dyn FnMut(&Point) -> [Vec<f64>; 3]) {
+        let parameters: Vec<f64> =
+            self.register.run.parameters.iter().map(|parameter| parameter.value).collect();
+        self.register.slices = Slice::through(formula, &parameters);
+        self.register.slices.iter_mut().for_each(|slice| slice.observe(code));
     }
 
     /// The findings so far.
