@@ -15,6 +15,7 @@ pub(crate) use slice::Slice;
 #[cfg(feature = "html")]
 pub(crate) use slice::{Station, follows_target};
 
+use crate::report::{Plain, steers};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -172,8 +173,38 @@ impl Register {
 
     /// The whole register as JSON. NaN and the infinities are `"NaN"`, `"inf"` and `"-inf"`.
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("a register has no map, so no key can be refused")
-            + "\n"
+        let json = serde_json::to_string_pretty(self).expect("a register has no map, so no key can be refused");
+        // These can only be inside strings. Escaped, they are safe in a terminal and in a script tag.
+        let mut escaped = String::with_capacity(json.len() + 1);
+        for c in json.chars().chain(['\n']) {
+            if c == '<' || c != '\n' && steers(c) {
+                escaped += &format!("\\u{:04x}", u32::from(c));
+            } else {
+                escaped.push(c);
+            }
+        }
+        escaped
+    }
+
+    /// Reads back what [`to_json`](Self::to_json) wrote.
+    ///
+    /// # Errors
+    /// If the text is not a register, has another format version, or has a blank note.
+    pub fn from_json(json: &str) -> Result<Self, RegisterError> {
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u64,
+        }
+        let malformed = |error: serde_json::Error| RegisterError::Malformed(error.to_string());
+        let Header { format_version } = serde_json::from_str(json).map_err(malformed)?;
+        if format_version != FORMAT_VERSION {
+            return Err(RegisterError::UnknownVersion(format_version));
+        }
+        let register: Self = serde_json::from_str(json).map_err(malformed)?;
+        for finding in &register.findings {
+            finding.disposition.iter().try_for_each(|disposition| disposition.check(&finding.id))?;
+        }
+        Ok(register)
     }
 }
 
@@ -230,7 +261,7 @@ impl fmt::Display for RegisterError {
                 "the register has format version {version}, but loss-verify {} reads version {FORMAT_VERSION}",
                 env!("CARGO_PKG_VERSION")
             ),
-            Self::Malformed(reason) => write!(f, "not the JSON of a register: {reason}"),
+            Self::Malformed(reason) => write!(f, "not the JSON of a register: {}", Plain(reason)),
         }
     }
 }

@@ -30,17 +30,17 @@ impl fmt::Display for Figure {
     }
 }
 
-/// One line of someone's text. Whatever could move the cursor, start a terminal escape or reorder
-/// the line is written as a Rust escape.
+/// Whether a character could move the cursor, start a terminal escape or reorder a line.
+pub(crate) fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line of someone's text, with a Rust escape for each character that [`steers`].
 pub(crate) struct Plain<'a>(pub &'a str);
 
 impl fmt::Display for Plain<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| {
-            let steers =
-                c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if steers { write!(f, "{}", c.escape_default()) } else { f.write_char(c) }
-        })
+        self.0.chars().try_for_each(|c| if steers(c) { write!(f, "{}", c.escape_default()) } else { f.write_char(c) })
     }
 }
 
