@@ -50,19 +50,23 @@ impl Formula {
 
     /// For each node, whether one of `roots` is it or is computed from it.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
-        let mut reached = vec![false; self.nodes.len()];
-        for root in roots {
-            reached[root.0] = true;
-        }
-        for (id, node) in self.nodes.iter().enumerate().rev() {
-            if reached[id] {
-                for operand in node.op.operands() {
-                    reached[operand.0] = true;
-                }
+        reachable(&self.nodes, roots)
+    }
+}
+
+pub(crate) fn reachable(nodes: &[Node], roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+    let mut reached = vec![false; nodes.len()];
+    for root in roots {
+        reached[root.0] = true;
+    }
+    for (id, node) in nodes.iter().enumerate().rev() {
+        if reached[id] {
+            for operand in node.op.operands() {
+                reached[operand.0] = true;
             }
         }
-        reached
     }
+    reached
 }
 
 /// One array of a batch call.
@@ -139,7 +143,7 @@ pub struct Node {
     pub is_condition: bool,
     /// What it is computed from.
     pub depends: Depends,
-    /// The first `let` that names it.
+    /// The first `let` that names it. Inputs and parameters have none, and two nodes may share one.
     pub name: Option<String>,
 }
 
@@ -179,7 +183,7 @@ pub enum Op {
     Call(Function, Vec<NodeId>),
     /// `row[index]`, where the index is an [`InputKind::Index`] input or a whole [`Op::Number`].
     Pick(NodeId, NodeId),
-    /// A comparison of two numbers.
+    /// A comparison of two numbers, either of which may be an [`InputKind::Index`] input.
     Compare(Comparison, NodeId, NodeId),
     /// `a && b`; `b` has no effect where `a` is false.
     And(NodeId, NodeId),
@@ -218,6 +222,34 @@ impl Op {
             Self::Call(_, ref arguments) => ([None; 3], arguments),
         };
         fixed.into_iter().flatten().chain(listed.iter().copied())
+    }
+
+    /// The same operation on other nodes.
+    pub fn map(&self, mut replace: impl FnMut(NodeId) -> NodeId) -> Self {
+        let mut op = self.clone();
+        let operands: Vec<&mut NodeId> = match &mut op {
+            Self::Number(_)
+            | Self::Truth(_)
+            | Self::Parameter(_)
+            | Self::Input(_)
+            | Self::Gradient(_)
+            | Self::Hessian(_) => Vec::new(),
+            Self::Neg(a) | Self::Not(a) => vec![a],
+            Self::Add(a, b)
+            | Self::Sub(a, b)
+            | Self::Mul(a, b)
+            | Self::Div(a, b)
+            | Self::Pick(a, b)
+            | Self::Compare(_, a, b)
+            | Self::And(a, b)
+            | Self::Or(a, b) => vec![a, b],
+            Self::If(condition, a, b) => vec![condition, a, b],
+            Self::Call(_, arguments) => arguments.iter_mut().collect(),
+        };
+        for operand in operands {
+            *operand = replace(*operand);
+        }
+        op
     }
 }
 
@@ -286,7 +318,7 @@ pub struct Expected {
     /// The number.
     pub value: f64,
     /// Half a unit in the last digit of a decimal literal of six or more significant digits,
-    /// which is taken as rounded. It is 0 for anything else, which is taken as exact.
+    /// which is taken as rounded, carried through `+ - * /`. Anything else is taken as exact.
     pub rounding: f64,
 }
 

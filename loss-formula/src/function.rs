@@ -29,6 +29,19 @@ macro_rules! functions {
     };
 }
 
+impl Function {
+    /// Whether its arguments must be rows. The others go element by element.
+    pub fn takes_rows(self) -> bool {
+        self.reduces() || matches!(self, Self::Softmax | Self::LogSoftmax)
+    }
+
+    /// Whether it makes one number of a row.
+    pub fn reduces(self) -> bool {
+        use Function::{Dot, Len, LogSumExp, Mean, Norm, RowMax, Sum};
+        matches!(self, Sum | Mean | Len | Dot | Norm | RowMax | LogSumExp)
+    }
+}
+
 functions! {
     /// |x|
     Abs "abs" 1,

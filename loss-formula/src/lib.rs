@@ -4,12 +4,15 @@ mod analysis;
 mod evaluate;
 mod formula;
 mod function;
+mod parse;
 mod parsed;
 mod sample;
+mod text;
 
 pub use analysis::{Analysis, Boundary, Class, Curvature, Place, Problem, analyse};
 pub use evaluate::{Evaluation, Jet};
 pub use formula::*;
 pub use function::Function;
+pub use parse::parse;
 pub use parsed::{Declared, Failed, Location, Parsed, Syntax};
 pub use sample::{Crossing, Precision, Sampler, Spread};

@@ -90,10 +90,6 @@ impl Location {
         });
         syn::Error::new_spanned(TokenStream::from_iter(ends), message)
     }
-
-    pub(crate) fn to(self, last: Self) -> Self {
-        Self { start: self.start, end: last.end }
-    }
 }
 
 impl From<Span> for Location {
