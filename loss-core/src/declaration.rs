@@ -1,5 +1,7 @@
 //! What a loss says about itself.
 
+use crate::Error;
+
 /// The signature and the text of a loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Declaration {
@@ -19,6 +21,34 @@ pub struct Declaration {
     pub source: &'static str,
 }
 
+impl Declaration {
+    /// The predictions and then the data, by name.
+    pub fn arguments(&self) -> impl Iterator<Item = (&'static str, Kind)> + use<> {
+        self.predictions.iter().chain(self.data).copied()
+    }
+
+    #[inline]
+    pub(crate) fn count_arguments(&self, given: usize) -> Result<(), Error> {
+        if given == self.predictions.len() + self.data.len() {
+            return Ok(());
+        }
+        let names = self.arguments().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
+        Err(Error::shape(format!("{} has the arguments [{names}], but got {given}", self.name)))
+    }
+
+    /// The scalars and the rows of one sample, as [`Sample`](crate::formula::Sample) numbers them.
+    pub(crate) fn split<'a, F: Copy>(&self, arguments: &[&'a [F]]) -> (Vec<F>, Vec<&'a [F]>) {
+        let (mut scalars, mut rows) = (Vec::new(), Vec::new());
+        for ((_, kind), &argument) in self.arguments().zip(arguments) {
+            match kind {
+                Kind::Row => rows.push(argument),
+                _ => scalars.extend_from_slice(argument),
+            }
+        }
+        (scalars, rows)
+    }
+}
+
 /// What one sample of an argument is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -32,6 +62,22 @@ pub enum Kind {
     Row,
     /// A row of this length.
     Fixed(usize),
+}
+
+impl Kind {
+    /// Whether the argument's last axis is a row, and not an axis of samples.
+    pub const fn is_row(self) -> bool {
+        matches!(self, Self::Row | Self::Fixed(_))
+    }
+
+    /// How many numbers one sample holds, where rows have the length `row_len`.
+    pub const fn width(self, row_len: usize) -> usize {
+        match self {
+            Self::Real | Self::Bool | Self::Index => 1,
+            Self::Row => row_len,
+            Self::Fixed(len) => len,
+        }
+    }
 }
 
 /// What boosters get as their second derivative.

@@ -1,6 +1,8 @@
 //! What `loss!` generates code against. Nothing here is meant to be written by hand.
 
-use crate::{Declaration, Lanes, Mask, Real};
+use crate::kernel::{self, Derivatives};
+use crate::{Declaration, Error, ErrorKind, Float, Lanes, Mask, Real};
+use ndarray::Dimension;
 use std::fmt::Debug;
 
 /// The derived formula of one loss. Every implementor is a [`Loss`](crate::Loss).
@@ -9,6 +11,8 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const DECLARATION: &'static Declaration;
     /// How many rows of scratch [`Sample::keep`] needs.
     const KEPT: usize = 0;
+    /// [`Rows`] if the first prediction is a row, of any length or a fixed one; else [`Scalars`].
+    type Layout: Layout;
     /// `[f64; N]`, in the order of the constructor.
     type Parameters: Copy + AsRef<[f64]> + AsMut<[f64]>;
     /// The parameters and the terms that depend on nothing else.
@@ -56,7 +60,7 @@ pub trait Sample: Sized {
     fn require(&mut self, requirement: usize, holds: Mask<Self::Lanes>);
     /// Takes the loss. It is called once, before any derivative is handed over.
     fn value(&mut self, value: Real<Self::Lanes>);
-    /// Takes the derivative by a scalar.
+    /// Takes the derivative by a scalar. Each predicted scalar's is handed over once, even if 0.
     fn gradient(&mut self, scalar: usize, value: Real<Self::Lanes>);
     /// Takes the second derivative by a scalar, or the curvature under [`Sample::CURVATURE`].
     fn hessian(&mut self, scalar: usize, value: Real<Self::Lanes>);
@@ -89,4 +93,124 @@ pub trait Sample: Sized {
     fn row_gradient(&mut self, row: usize, at: Self::At, value: Real<Self::Lanes>);
     /// Takes the second derivative by an element, or the curvature under [`Sample::CURVATURE`].
     fn row_hessian(&mut self, row: usize, at: Self::At, value: Real<Self::Lanes>);
+}
+
+/// Which axes of the first prediction are samples.
+pub trait Layout {
+    /// The axes of the samples, where those of the prediction are `D`.
+    type Samples<D: Dimension>: Dimension;
+}
+
+/// All axes are samples.
+#[derive(Debug)]
+pub enum Scalars {}
+
+/// All axes but the last are samples.
+#[derive(Debug)]
+pub enum Rows {}
+
+impl Layout for Scalars {
+    type Samples<D: Dimension> = D;
+}
+
+impl Layout for Rows {
+    type Samples<D: Dimension> = D::Smaller;
+}
+
+/// The loss with these parameters, unless one is NaN or breaks a `require`.
+pub fn checked<T: Formula>(parameters: T::Parameters) -> Result<T, Error> {
+    prepare::<T, f64>(parameters)
+        .map(|_| T::from_parameters(parameters))
+        .map_err(|broken| refusal(T::DECLARATION, parameters.as_ref(), broken, false))
+}
+
+/// The constants for a call in `F`, from the parameters as that type rounds them.
+#[inline]
+pub(crate) fn constants<T: Formula, F: Float>(loss: &T) -> Result<T::Constants, Error> {
+    let parameters = loss.to_parameters();
+    prepare::<T, F>(parameters)
+        .map_err(|broken| refusal(T::DECLARATION, parameters.as_ref(), broken, F::SINGLE))
+}
+
+/// The error is the broken requirement, or `None` for NaN.
+#[inline]
+fn prepare<T: Formula, F: Float>(
+    mut parameters: T::Parameters,
+) -> Result<T::Constants, Option<usize>> {
+    for parameter in parameters.as_mut() {
+        if parameter.is_nan() {
+            return Err(None);
+        }
+        *parameter = F::exact(F::nearest(*parameter));
+    }
+    T::prepare(parameters).map_err(Some)
+}
+
+#[cold]
+fn refusal(
+    declaration: &Declaration,
+    values: &[f64],
+    broken: Option<usize>,
+    single: bool,
+) -> Error {
+    let loss = declaration.name;
+    let named = declaration.parameters.iter().map(|(name, _)| name).zip(values);
+    let message = if let Some(broken) = broken {
+        let settings: Vec<_> = named.map(|(name, value)| format!("{name} = {value:?}")).collect();
+        let rounded = if single { " once rounded to f32" } else { "" };
+        let (requirement, settings) = (declaration.requirements[broken], settings.join(", "));
+        format!("{loss} requires `{requirement}`, which fails for {settings}{rounded}")
+    } else {
+        let names: Vec<_> = named.filter(|(_, v)| v.is_nan()).map(|(name, _)| *name).collect();
+        format!("{loss}: the parameter `{}` is NaN", names.join("` and `"))
+    };
+    Error::new(ErrorKind::Parameter, message)
+}
+
+/// The loss of one sample, or NaN if the sample is not valid.
+#[inline]
+pub fn value<T: Formula, F: Float>(loss: &T, scalars: &[F], rows: &[&[F]]) -> F {
+    let Ok(constants) = prepare::<T, F>(loss.to_parameters()) else { return F::nearest(f64::NAN) };
+    let outputs = [Derivatives::none(), Derivatives::none()];
+    kernel::single::<T, F, { kernel::VALUE }>(constants, scalars, rows, outputs)
+        .unwrap_or(F::nearest(f64::NAN))
+}
+
+/// The derivatives of one sample by its `P` predicted scalars and `R` predicted rows. They are NaN
+/// where the value is.
+#[inline]
+pub fn gradient<T: Formula, F: Float, const P: usize, const R: usize>(
+    loss: &T,
+    scalars: &[F],
+    rows: &[&[F]],
+) -> ([F; P], [Vec<F>; R]) {
+    derivative::<T, F, { kernel::GRADIENT }, P, R>(loss, scalars, rows)
+}
+
+/// As [`gradient`], for the second derivatives.
+#[inline]
+pub fn hessian<T: Formula, F: Float, const P: usize, const R: usize>(
+    loss: &T,
+    scalars: &[F],
+    rows: &[&[F]],
+) -> ([F; P], [Vec<F>; R]) {
+    derivative::<T, F, { kernel::HESSIAN }, P, R>(loss, scalars, rows)
+}
+
+#[inline]
+fn derivative<T: Formula, F: Float, const ORDER: u8, const P: usize, const R: usize>(
+    loss: &T,
+    scalars: &[F],
+    rows: &[&[F]],
+) -> ([F; P], [Vec<F>; R]) {
+    let nan = F::nearest(f64::NAN);
+    let mut result = ([nan; P], std::array::from_fn(|row| vec![nan; rows[row].len()]));
+    if let Ok(constants) = prepare::<T, F>(loss.to_parameters()) {
+        let mut outputs = [Derivatives::none(), Derivatives::none()];
+        outputs[usize::from(ORDER == kernel::HESSIAN)] =
+            Derivatives { scalars: &mut result.0, rows: &mut result.1 };
+        // A sample that is not valid leaves NaN in the outputs, which is all that is reported.
+        _ = kernel::single::<T, F, ORDER>(constants, scalars, rows, outputs);
+    }
+    result
 }

@@ -1,0 +1,149 @@
+//! Everything in a batch call that does not depend on the formula.
+//!
+//! A call checks the shapes, surveys the weights, and sweeps the kernel over the samples. The fast
+//! sweep only notices that something failed. The careful sweep then names the first bad sample, or
+//! finishes the call if only the range of the float type was in the way.
+
+mod careful;
+mod diagnosis;
+mod geometry;
+mod plan;
+mod stage;
+mod sweep;
+mod threads;
+mod weights;
+
+pub(crate) use geometry::Geometry;
+pub(crate) use weights::total_weight;
+
+use crate::kernel::Kernel;
+use crate::{
+    Buffer, Column, Curvature, Declaration, Error, ErrorKind, Float, InstructionSet, Reduction,
+};
+use plan::Plan;
+use weights::{Divisor, Survey};
+
+/// The inputs of a batch.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub(crate) declaration: &'static Declaration,
+    pub(crate) predictions: &'a [Column<'a>],
+    pub(crate) data: &'a [Column<'a>],
+    pub(crate) weights: Option<&'a Column<'a>>,
+    pub(crate) reduction: Reduction,
+    pub(crate) instructions: InstructionSet,
+}
+
+/// What a call is for, beyond which outputs it has.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    /// The reduced value and its derivatives.
+    Value,
+    /// Its derivatives alone, so the value may overflow.
+    Derivative,
+    /// The losses of the samples.
+    PerSample,
+    /// The gradient of Σ upstream·loss.
+    Backward(&'a Column<'a>),
+    /// The reduced value, and derivatives that are weighted but not divided.
+    Newton,
+}
+
+/// One call. An output that is absent is computed into scratch, if the kernel has it at all.
+pub struct Request<'a, 'b, F> {
+    pub(crate) inputs: Inputs<'a>,
+    pub(crate) purpose: Purpose<'a>,
+    pub(crate) gradient: Option<&'a mut [Buffer<'b, F>]>,
+    pub(crate) hessian: Option<&'a mut [Buffer<'b, F>]>,
+    pub(crate) values: Option<&'a mut Buffer<'b, F>>,
+}
+
+/// A request whose shapes and weights have been checked.
+struct Job<'a, F> {
+    kernel: &'a dyn Kernel<F>,
+    inputs: Inputs<'a>,
+    purpose: Purpose<'a>,
+    geometry: Geometry<'a>,
+    gradient: Option<&'a [Buffer<'a, F>]>,
+    hessian: Option<&'a [Buffer<'a, F>]>,
+    values: Option<&'a Buffer<'a, F>>,
+    /// What Σ w·ℓ is divided by.
+    divisor: Divisor,
+}
+
+impl<F> Job<'_, F> {
+    fn wants_value(&self) -> bool {
+        matches!(self.purpose, Purpose::Value | Purpose::Newton)
+    }
+
+    /// What the weighted derivatives are divided by.
+    fn derivative_divisor(&self) -> Divisor {
+        match self.purpose {
+            Purpose::Value | Purpose::Derivative => self.divisor,
+            Purpose::PerSample | Purpose::Backward(_) | Purpose::Newton => Divisor::ONE,
+        }
+    }
+}
+
+/// Runs a call and returns its value, which means nothing unless the purpose has one. On success,
+/// every element of every output has been written.
+pub(crate) fn drive<F: Float>(
+    kernel: &dyn Kernel<F>,
+    request: Request<'_, '_, F>,
+) -> Result<F, Error> {
+    let Request { inputs, purpose, mut gradient, mut hessian, mut values } = request;
+    let declaration = inputs.declaration;
+    if matches!(purpose, Purpose::Newton) && declaration.curvature == Curvature::Missing {
+        return Err(diagnosis::no_curvature(declaration));
+    }
+    let geometry = Geometry::of(&inputs)?;
+    geometry.check_index_range::<F>(declaration)?;
+    if let Purpose::Backward(upstream) = purpose {
+        geometry.check_per_sample(declaration, "upstream", upstream)?;
+    }
+    for (name, buffers) in [("gradient", &mut gradient), ("Hessian", &mut hessian)] {
+        if let Some(buffers) = buffers {
+            geometry::fit_derivative(&inputs, name, buffers)?;
+        }
+    }
+    if let Some(values) = &mut values {
+        geometry.fit_values(declaration, values)?;
+    }
+
+    let survey = Survey::of(&inputs, &geometry)?;
+    let divisor = survey.divisor(&inputs)?;
+    let (gradient, hessian, values) = (gradient.as_deref(), hessian.as_deref(), values.as_deref());
+    let job = Job { kernel, inputs, purpose, geometry, gradient, hessian, values, divisor };
+    if survey.is_ordinary::<F>(job.divisor, job.derivative_divisor())
+        && let Some(value) = fast(&job)
+    {
+        return Ok(value);
+    }
+    careful::run(&job)
+}
+
+fn fast<F: Float>(job: &Job<'_, F>) -> Option<F> {
+    let mut plan = Plan::new();
+    plan.lay_out(job, false);
+    let totals = sweep::run(job, &plan, &sweep::Fast).ok()?;
+    let (sum, divisor) = (totals.value.get(), job.divisor.get());
+    let value = F::nearest(sum / divisor);
+    if job.wants_value() {
+        // Each product may have lost the smallest subnormal. That must stay below a rounding of
+        // the sum, or else be no more than that after the division.
+        let samples = job.geometry.count as f64;
+        let headroom = if sum == 0.0 { F::INTEGRAL } else { 1.0 };
+        let underflowed = sum.abs() < samples * F::SMALLEST_NORMAL && divisor * headroom < samples;
+        if underflowed || !F::exact(value).is_finite() {
+            return None;
+        }
+    }
+    sweep::store_shared(job, &plan, &totals).ok()?;
+    Some(value)
+}
+
+#[cold]
+fn overflow<F: Float>(declaration: &Declaration, what: &str) -> Error {
+    let float = if F::SINGLE { "f32" } else { "f64" };
+    Error::new(ErrorKind::NotFinite, format!("{}: {what} overflows {float}", declaration.name))
+}

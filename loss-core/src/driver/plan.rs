@@ -1,0 +1,221 @@
+//! How each input and output of a call reaches the kernel.
+
+use super::threads::Segments;
+use super::{Job, Purpose};
+use crate::kernel::{FACTORS, GRADIENTS, HESSIANS, STREAMS, VALUES, WEIGHTS};
+use crate::memory::{MAX_LANES, Place};
+use crate::{Float, Kind, sum};
+use arrayvec::ArrayVec;
+
+/// From this length, lanes run along a row and not across samples.
+pub(super) const LONG_ROW: usize = 96;
+/// The copies of a block should fit in this many bytes, so that they stay in the first cache.
+const STAGE_BYTES: usize = 16 << 10;
+/// The most samples in a block of the careful sweep.
+pub(super) const CAREFUL_BLOCK: usize = 128;
+/// Scratch and partial sums may take this much, or 1/256 of the batch's size if that is more.
+const SPARE_BYTES: usize = 4 << 20;
+/// More columns than this, a power of two apart, would evict each other from the cache.
+const DIRECT_COLUMNS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    /// The kernel works on the caller's memory. Only a last, partial vector is copied.
+    Direct,
+    /// Each block is copied to or from scratch.
+    Staged,
+    /// A shared input, copied once.
+    Constant,
+    /// A derivative by a shared prediction, summed from scratch.
+    Summed,
+    /// It lives in scratch alone.
+    Scratch,
+}
+
+/// One stream of the kernel.
+#[derive(Clone, Copy)]
+pub(super) struct Slot<'a> {
+    pub stream: usize,
+    /// Absent only on the route [`Route::Scratch`].
+    pub place: Option<Place<'a>>,
+    pub route: Route,
+    /// Elements per sample.
+    pub width: usize,
+    /// Whether the numbers are indices or bools.
+    pub is_exact: bool,
+    /// Where its copy starts in scratch, and the pitch there.
+    pub offset: usize,
+    pub pitch: usize,
+}
+
+impl Slot<'_> {
+    #[inline]
+    pub fn is_output(&self) -> bool {
+        (GRADIENTS..=VALUES).contains(&self.stream)
+    }
+}
+
+pub(super) struct Plan<'a> {
+    pub slots: ArrayVec<Slot<'a>, STREAMS>,
+    pub along: bool,
+    /// A block is a multiple of this many samples.
+    pub granule: usize,
+    /// The most samples in a block.
+    pub block: usize,
+    /// Scratch starts with a vector of ones and one of zeros. The kept rows start here.
+    pub kept: usize,
+    pub scratch_len: usize,
+    /// The elements in all the derivatives that are summed.
+    pub summed: usize,
+    pub segments: Segments,
+    pub most_threads: usize,
+}
+
+impl<'a> Plan<'a> {
+    /// An empty plan. It is filled in place, being too large to move in a small call.
+    #[inline]
+    pub fn new() -> Self {
+        Self {
+            slots: ArrayVec::new(),
+            along: false,
+            granule: 1,
+            block: 1,
+            kept: 0,
+            scratch_len: 0,
+            summed: 0,
+            segments: Segments::new(0, 1, 1),
+            most_threads: 1,
+        }
+    }
+
+    /// The careful sweep weighs the results itself, so it gets them all in scratch.
+    pub fn lay_out<F: Float>(&mut self, job: &'a Job<'a, F>, careful: bool) {
+        let lanes = job.inputs.instructions.lanes::<F>();
+        self.along = job.geometry.row_len >= LONG_ROW;
+        self.granule = if self.along { 1 } else { lanes };
+        self.add_slots(job, careful);
+        self.size_block::<F>(job.geometry.count, lanes, careful);
+
+        let mut len = 2 * MAX_LANES;
+        let mut width = 0;
+        for slot in &mut self.slots {
+            let samples = match slot.route {
+                Route::Direct if self.along => 0,
+                Route::Direct => lanes,
+                Route::Constant if self.along => 1,
+                _ => self.block,
+            };
+            slot.offset = len;
+            slot.pitch = match (self.along, slot.route) {
+                (true, Route::Constant) => 0,
+                (true, _) => slot.width,
+                (false, _) if slot.stream >= WEIGHTS => 1,
+                (false, _) => samples,
+            };
+            len += (samples * slot.width).next_multiple_of(MAX_LANES);
+            self.summed += if slot.route == Route::Summed { slot.width } else { 0 };
+            width = width.max(slot.width);
+        }
+        let row_len = job.geometry.row_len;
+        let kept_row =
+            if self.along { row_len.next_multiple_of(MAX_LANES) } else { row_len * lanes };
+        self.kept = len;
+        self.scratch_len = len + job.kernel.kept() * kept_row;
+
+        let count = job.geometry.count;
+        let spare = SPARE_BYTES.max(count.saturating_mul(width) / 128 * size_of::<F>());
+        let most_segments = match self.summed {
+            0 => usize::MAX,
+            summed => (spare / (summed * size_of::<sum::Sum>())).max(2),
+        };
+        self.segments = Segments::new(count, width, most_segments);
+        self.most_threads = match self.scratch_len * size_of::<F>() {
+            ..=0x10000 => usize::MAX,
+            bytes => (spare / bytes).max(2),
+        };
+    }
+
+    fn add_slots<F: Float>(&mut self, job: &'a Job<'a, F>, careful: bool) {
+        let (along, row_len, is_single) =
+            (self.along, job.geometry.row_len, job.geometry.count == 1);
+        let mut add = |stream: usize, kind: Kind, place: Option<Place<'a>>, is_shared: bool| {
+            let is_output = (GRADIENTS..=VALUES).contains(&stream);
+            let route = match &place {
+                None => Route::Scratch,
+                Some(_) if is_shared && is_output => Route::Summed,
+                Some(_) if careful && is_output => Route::Staged,
+                Some(place) if is_direct::<F>(place, along, is_single) => Route::Direct,
+                Some(_) if is_shared => Route::Constant,
+                Some(_) => Route::Staged,
+            };
+            let (width, is_exact) = (kind.width(row_len), matches!(kind, Kind::Bool | Kind::Index));
+            self.slots.push(Slot { stream, place, route, width, is_exact, offset: 0, pitch: 0 });
+        };
+        for (argument, (_, kind, column)) in job.inputs.arguments().enumerate() {
+            add(argument, kind, Some(column.place(kind.is_row())), column.is_shared());
+        }
+        // A kernel with the Hessian has the gradient too.
+        let orders = if job.hessian.is_some() { 2 } else { usize::from(job.gradient.is_some()) };
+        for (first, buffers) in
+            [(GRADIENTS, job.gradient), (HESSIANS, job.hessian)].into_iter().take(orders)
+        {
+            for (prediction, column) in job.inputs.predictions.iter().enumerate() {
+                let (_, kind) = job.inputs.declaration.predictions[prediction];
+                let place = buffers.map(|buffers| buffers[prediction].place(kind.is_row()));
+                add(first + prediction, kind, place, column.is_shared());
+            }
+        }
+        if careful || job.values.is_some() {
+            add(VALUES, Kind::Real, job.values.map(|values| values.place(false)), false);
+        }
+        if careful {
+            return add(WEIGHTS, Kind::Real, None, false);
+        }
+        if let Some(weights) = job.inputs.weights {
+            add(WEIGHTS, Kind::Real, Some(weights.place(false)), false);
+        }
+        if let Purpose::Backward(upstream) = job.purpose {
+            add(FACTORS, Kind::Real, Some(upstream.place(false)), upstream.is_shared());
+        }
+    }
+
+    fn size_block<F: Float>(&mut self, count: usize, lanes: usize, careful: bool) {
+        let copied = |slot: &&Slot<'_>| {
+            slot.route != Route::Direct && !(self.along && slot.route == Route::Constant)
+        };
+        let width: usize = self.slots.iter().filter(copied).map(|slot| slot.width).sum();
+        let mut block = sum::STEPS * self.granule;
+        if width > 0 {
+            let is_transposed =
+                |slot: &Slot<'_>| slot.place.is_some_and(|place| place.is_column_major());
+            // Long rows that lie across memory are fetched several at a time, to use whole cache lines.
+            let fewest = match self.along {
+                true if self.slots.iter().any(is_transposed) => {
+                    let affordable = (SPARE_BYTES / 4 / size_of::<F>() / width).max(count / 128);
+                    MAX_LANES.min(affordable).max(1)
+                }
+                true => 1,
+                false => lanes,
+            };
+            let fitting = STAGE_BYTES / size_of::<F>() / width;
+            let pairs = fitting & !(2 * self.granule - 1);
+            block = block.min(if self.along { fitting } else { pairs }).max(fewest);
+        }
+        if careful {
+            block = block.min(CAREFUL_BLOCK);
+        }
+        self.block = block.min((count.max(1) + self.granule - 1) & !(self.granule - 1));
+    }
+}
+
+/// Whether the kernel can address a place as it lies.
+#[inline]
+fn is_direct<F: Float>(place: &Place<'_>, along: bool, is_single: bool) -> bool {
+    let Some(step) = place.step() else { return false };
+    place.primitive == F::PRIMITIVE
+        && if along {
+            place.row.len == 1 || place.row.stride == 1
+        } else {
+            (step == 1 || is_single) && place.row.len <= DIRECT_COLUMNS
+        }
+}

@@ -1,0 +1,256 @@
+//! The pass over the weights that comes before any sample is evaluated.
+
+use super::threads::{self, Segments};
+use super::{Geometry, Inputs};
+use crate::instruction_set::Vectorised;
+use crate::memory::Place;
+use crate::sum::{self, Running, Sum};
+use crate::{Error, ErrorKind, Float, Hardware, InstructionSet, Real, Reduction};
+use std::ops::Range;
+
+/// Weights that must be converted are read this many at a time.
+const CHUNK: usize = 1024;
+/// A survey costs about this share of the cheapest kernel.
+const CHEAPNESS: usize = 4;
+/// A total that overflows is taken in units of 2 to this power, which no count of samples reaches.
+const LARGE_UNIT: i32 = 64;
+
+/// What is known of valid weights.
+#[derive(Clone, Copy)]
+pub(super) struct Survey {
+    total: Divisor,
+    largest: f64,
+    /// The smallest that is not 0.
+    smallest: f64,
+}
+
+/// A positive number that may lie beyond the range of `f64`.
+#[derive(Clone, Copy)]
+pub(super) struct Divisor {
+    scaled: f64,
+    exponent: i32,
+}
+
+impl Divisor {
+    pub const ONE: Self = Self::new(1.0);
+
+    const fn new(value: f64) -> Self {
+        Self { scaled: value, exponent: 0 }
+    }
+
+    #[inline]
+    pub fn get(self) -> f64 {
+        if self.exponent == 0 { self.scaled } else { f64::INFINITY }
+    }
+
+    /// `x * weight / self`, without overflow or underflow on the way.
+    #[inline]
+    pub fn weigh(self, x: f64, weight: f64) -> f64 {
+        let share = weight / self.get();
+        if share.is_normal() {
+            return x * share;
+        }
+        let [(x, a), (weight, b), (divisor, c)] = [x, weight, self.scaled].map(libm::frexp);
+        libm::scalbn(x * (weight / divisor), a + b - c - self.exponent)
+    }
+}
+
+/// The sum of the weights, or the number of samples if there are none.
+pub(crate) fn total_weight(inputs: &Inputs<'_>) -> Result<f64, Error> {
+    let total = Survey::of(inputs, &Geometry::of(inputs)?)?.total.get();
+    if total.is_finite() {
+        return Ok(total);
+    }
+    Err(super::overflow::<f64>(inputs.declaration, "the total weight"))
+}
+
+impl Survey {
+    #[inline]
+    pub fn of(inputs: &Inputs<'_>, geometry: &Geometry<'_>) -> Result<Self, Error> {
+        let Some(weights) = inputs.weights else {
+            let total = Divisor::new(geometry.count as f64);
+            return Ok(Self { total, largest: 1.0, smallest: 1.0 });
+        };
+        let (place, instructions) = (weights.place(false), inputs.instructions);
+        let Extent { total, largest, smallest } = if weights.primitive().fits_single() {
+            extent::<f32>(instructions, &place, geometry.count)
+        } else {
+            extent::<f64>(instructions, &place, geometry.count)
+        };
+        let total = match total.get() {
+            total if total.is_finite() && smallest > 0.0 => Divisor::new(total),
+            _ => careful_total(inputs, geometry, &place)?,
+        };
+        Ok(Self { total, largest, smallest })
+    }
+
+    /// What the reduction divides by.
+    #[inline]
+    pub fn divisor(&self, inputs: &Inputs<'_>) -> Result<Divisor, Error> {
+        let is_weightless = self.total.scaled == 0.0;
+        match inputs.reduction {
+            Reduction::Mean if !is_weightless => Ok(self.total),
+            Reduction::Mean | Reduction::Sum => Ok(Divisor::ONE),
+            Reduction::SumOver(total) if total > 0.0 && total.is_finite() => {
+                Ok(Divisor::new(total))
+            }
+            Reduction::SumOver(0.0) if is_weightless => Ok(Divisor::ONE),
+            Reduction::SumOver(total) => Err(Error::new(
+                ErrorKind::Reduction,
+                format!(
+                    "{}: the total of `SumOver` is {total:?}, but must be finite and positive, or 0 \
+                     when no sample has weight",
+                    inputs.declaration.name
+                ),
+            )),
+        }
+    }
+
+    /// Whether the kernel can weigh in `F`: every weight and every factor on a derivative is a
+    /// normal number, and no sample needs its weight to cancel exactly because it is the only one.
+    #[inline]
+    pub fn is_ordinary<F: Float>(&self, value: Divisor, derivative: Divisor) -> bool {
+        let scale = 1.0 / derivative.get();
+        let in_range = |x: f64| 2.0 * F::SMALLEST_NORMAL <= x && x <= 0.5 * F::LARGEST;
+        let (smallest, largest) = (self.smallest, self.largest);
+        let is_alone = largest == value.get() && largest == self.total.get() && largest != 1.0;
+        let factors = [smallest, largest, scale, smallest * scale, largest * scale];
+        (largest == 0.0 && in_range(scale))
+            || (factors.into_iter().all(in_range) && value.exponent == 0 && !is_alone)
+    }
+}
+
+/// A NaN shows in the total, and a negative weight as the smallest.
+#[derive(Clone, Copy)]
+struct Extent {
+    total: Sum,
+    largest: f64,
+    smallest: f64,
+}
+
+impl Extent {
+    fn empty() -> Self {
+        Self { total: Sum::default(), largest: 0.0, smallest: f64::INFINITY }
+    }
+
+    #[inline]
+    fn merge(&mut self, other: Self) {
+        self.total.merge(other.total);
+        self.largest = self.largest.max(other.largest);
+        self.smallest = self.smallest.min(other.smallest);
+    }
+}
+
+fn extent<G: Float>(instructions: InstructionSet, place: &Place<'_>, count: usize) -> Extent {
+    let mut extent = Extent::empty();
+    let Ok(()) = threads::spread::<_, std::convert::Infallible>(
+        Segments::new(count, 1, usize::MAX).coarser(CHEAPNESS),
+        usize::MAX,
+        &|turns| turns.take(&mut |range| Ok(segment_extent::<G>(instructions, place, range))),
+        &mut |part| extent.merge(part),
+    );
+    extent
+}
+
+fn segment_extent<G: Float>(
+    instructions: InstructionSet,
+    place: &Place<'_>,
+    range: Range<usize>,
+) -> Extent {
+    let mut extent = Extent::empty();
+    if let Some(weights) = place.as_slice::<G>(range.start, range.len()) {
+        for chunk in weights.chunks(sum::STEPS * instructions.lanes::<G>()) {
+            extent.merge(instructions.run(Scan(chunk)));
+        }
+    } else if range.len() <= CHUNK / 16 {
+        read_extent(instructions, place, range, &mut [G::nearest(0.0); CHUNK / 16], &mut extent);
+    } else {
+        read_extent(instructions, place, range, &mut [G::nearest(0.0); CHUNK], &mut extent);
+    }
+    extent
+}
+
+fn read_extent<G: Float>(
+    instructions: InstructionSet,
+    place: &Place<'_>,
+    range: Range<usize>,
+    room: &mut [G],
+    extent: &mut Extent,
+) {
+    for first in range.clone().step_by(room.len()) {
+        let len = room.len().min(range.end - first);
+        place.read_samples(first, &mut room[..len], false);
+        extent.merge(instructions.run(Scan(&room[..len])));
+    }
+}
+
+struct Scan<'a, G>(&'a [G]);
+
+impl<G: Float> Vectorised<G> for Scan<'_, G> {
+    type Output = Extent;
+
+    #[cfg_attr(optimised, inline(always))]
+    fn run<V: Hardware<Element = G>>(self, token: V::Token) -> Extent {
+        let zero = V::fill(token, G::nearest(0.0));
+        let (mut total, mut largest) = (Running::new(token), zero);
+        let mut smallest = zero.splat(f64::INFINITY);
+        // Four vectors at a time keep the loop from waiting on its own last results.
+        let fours = self.0.chunks_exact(4 * V::LEN);
+        let rest = fours.remainder();
+        for four in fours {
+            let (a, b) = (V::load(token, four), V::load(token, &four[V::LEN..]));
+            let (c, d) = (V::load(token, &four[2 * V::LEN..]), V::load(token, &four[3 * V::LEN..]));
+            total.add((a + b) + (c + d));
+            largest = largest.at_least(a.at_least(b).at_least(c.at_least(d)));
+            let (ab, cd) = (nonzero(a).at_most(nonzero(b)), nonzero(c).at_most(nonzero(d)));
+            smallest = smallest.at_most(ab.at_most(cd));
+        }
+        for part in rest.chunks(V::LEN) {
+            let a = V::load_partial(token, part, G::nearest(0.0));
+            total.add(a);
+            largest = largest.at_least(a);
+            smallest = smallest.at_most(nonzero(a));
+        }
+        Extent {
+            total: total.total(),
+            largest: G::exact(V::reduce_max(largest)),
+            smallest: -G::exact(V::reduce_max(-smallest)),
+        }
+    }
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn nonzero<V: Hardware>(weight: Real<V>) -> Real<V> {
+    weight.eq(0.0).select(f64::INFINITY, weight)
+}
+
+/// Names the first bad weight. If there is none, the total overflowed.
+#[cold]
+fn careful_total(
+    inputs: &Inputs<'_>,
+    geometry: &Geometry<'_>,
+    place: &Place<'_>,
+) -> Result<Divisor, Error> {
+    let unit = libm::scalbn(1.0, LARGE_UNIT);
+    let (mut total, mut room) = (Sum::default(), [0.0_f64; CHUNK]);
+    for first in (0..geometry.count).step_by(CHUNK) {
+        let weights = &mut room[..CHUNK.min(geometry.count - first)];
+        place.read_samples(first, weights, false);
+        for (sample, &weight) in (first..).zip(&*weights) {
+            if !(0.0..f64::INFINITY).contains(&weight) {
+                let message = format!(
+                    "{}: {} has the weight {}, but a weight must be finite and not negative",
+                    inputs.declaration.name,
+                    geometry.samples.name_of(sample),
+                    place.primitive.show(weight),
+                );
+                return Err(Error::new(ErrorKind::Weight, message).at(sample));
+            }
+            total.add(weight / unit);
+        }
+    }
+    Ok(match total.get() {
+        scaled if (scaled * unit).is_finite() => Divisor::new(scaled * unit),
+        scaled => Divisor { scaled, exponent: LARGE_UNIT },
+    })
+}

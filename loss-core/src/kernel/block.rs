@@ -1,0 +1,36 @@
+//! What the driver hands to a kernel.
+
+use super::signature::{MAX_ARGUMENTS, MAX_PREDICTIONS};
+use crate::memory::Stream;
+
+/// Positions in [`Block::streams`]. The arguments come first.
+pub(crate) const GRADIENTS: usize = MAX_ARGUMENTS;
+pub(crate) const HESSIANS: usize = GRADIENTS + MAX_PREDICTIONS;
+/// The losses, unweighted. This stream is null if they are not wanted.
+pub(crate) const VALUES: usize = HESSIANS + MAX_PREDICTIONS;
+/// A sample is absent where its weight is 0.
+pub(crate) const WEIGHTS: usize = VALUES + 1;
+/// Derivatives are multiplied by these, and by [`Block::scale`].
+pub(crate) const FACTORS: usize = WEIGHTS + 1;
+pub(crate) const STREAMS: usize = FACTORS + 1;
+
+/// Some samples in the kernel's float type.
+///
+/// Element `j` of sample `s` lies at `s * pitch + j` if the lanes run `along` the rows, and
+/// otherwise at `j * pitch + s`. Its weight and its factor lie at `s * pitch` in both cases, so
+/// that a pitch of 0 repeats one vector.
+///
+/// Whoever makes a block promises that all those places can be read, or for outputs written, in
+/// every stream that the kernel's signature and order use.
+#[derive(Clone, Copy)]
+pub struct Block<F> {
+    /// A whole number of vectors, unless `along`.
+    pub(crate) samples: usize,
+    /// At least one vector if `along`.
+    pub(crate) row_len: usize,
+    pub(crate) along: bool,
+    pub(crate) scale: F,
+    /// For each kept row, a vector per step along it.
+    pub(crate) kept: *mut F,
+    pub(crate) streams: [Stream<F>; STREAMS],
+}

@@ -1,0 +1,52 @@
+//! Floats in the form that vector code reads and writes.
+
+use crate::{Element, Hardware, Real};
+
+/// The lanes of the widest vector.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// Lines of adjacent floats, `pitch` apart.
+pub(crate) struct Stream<F> {
+    pub origin: *mut F,
+    pub pitch: isize,
+}
+
+impl<F> Clone for Stream<F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F> Copy for Stream<F> {}
+
+impl<F> Stream<F> {
+    pub const NULL: Self = Self { origin: std::ptr::null_mut(), pitch: 0 };
+
+    #[inline(always)]
+    pub fn at(self, line: usize, offset: usize) -> *mut F {
+        self.origin.wrapping_offset(line as isize * self.pitch + offset as isize)
+    }
+
+    #[inline(always)]
+    pub fn is_null(self) -> bool {
+        self.origin.is_null()
+    }
+}
+
+/// # Safety
+/// A vector's worth of floats can be read at `from`.
+#[cfg_attr(optimised, inline(always))]
+pub(crate) unsafe fn load<V: Hardware>(token: V::Token, from: *const V::Element) -> Real<V> {
+    // SAFETY: the caller's promise.
+    V::load(token, unsafe { std::slice::from_raw_parts(from, V::LEN) })
+}
+
+/// # Safety
+/// A vector's worth of floats can be written at `to`. They need not be initialised.
+#[cfg_attr(optimised, inline(always))]
+pub(crate) unsafe fn store<V: Hardware>(value: Real<V>, to: *mut V::Element) {
+    let mut lanes = [V::Element::nearest(0.0); MAX_LANES];
+    V::store(value, &mut lanes);
+    // SAFETY: the caller's promise.
+    unsafe { to.copy_from_nonoverlapping(lanes.as_ptr(), V::LEN) }
+}

@@ -1,0 +1,147 @@
+//! Sums that do not drift.
+
+use crate::{Element, Hardware, Real};
+
+/// A sum in about twice the precision of `f64`. An infinity or NaN stays.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sum {
+    high: f64,
+    low: f64,
+}
+
+impl Sum {
+    /// Knuth's two-sum, which needs no order of magnitudes.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, term: f64) {
+        let high = self.high + term;
+        let taken = high - self.high;
+        self.low += (self.high - (high - taken)) + (term - taken);
+        self.high = high;
+    }
+
+    #[inline]
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.add(other.high);
+        self.low += other.low;
+    }
+
+    #[inline]
+    pub(crate) fn get(self) -> f64 {
+        if self.high.is_finite() { self.high + self.low } else { self.high }
+    }
+}
+
+/// A sum in each lane, with the rounding errors added up beside it. An infinity turns to NaN.
+///
+/// The error of an addition is recovered exactly while the sum outweighs the term, and otherwise
+/// to within a rounding of the term. The errors' own sum is off by at most `n²u²` of the total,
+/// which is under `u / 16` in `f32` for [`STEPS`] additions.
+#[derive(Clone, Copy)]
+pub(crate) struct Running<V> {
+    sum: Real<V>,
+    errors: Real<V>,
+}
+
+/// How many additions a [`Running`] sum may take.
+pub(crate) const STEPS: usize = 1024;
+
+impl<V: Hardware> Running<V> {
+    #[cfg_attr(optimised, inline(always))]
+    pub fn new(token: V::Token) -> Self {
+        let zero = V::fill(token, V::Element::nearest(0.0));
+        Self { sum: zero, errors: zero }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    pub fn add(&mut self, term: Real<V>) {
+        let sum = self.sum + term;
+        self.errors = self.errors + (term + (self.sum - sum));
+        self.sum = sum;
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    pub fn add_product(&mut self, a: Real<V>, b: Real<V>) {
+        let sum = a.mul_add(b, self.sum);
+        self.errors = self.errors + a.mul_add(b, self.sum - sum);
+        self.sum = sum;
+    }
+
+    /// The sum of all lanes.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn total(self) -> Sum {
+        if V::SINGLE {
+            let high = V::Wide::reduce_sum(V::widen(self.sum) + V::widen(self.errors));
+            return Sum { high, low: 0.0 };
+        }
+        // A butterfly of two-sums leaves the total in every lane.
+        let (mut high, mut low) = (self.sum, self.errors);
+        for _ in 0..V::LEN.ilog2() {
+            let ((a, b), lows) = (V::interleave(high, high), V::interleave(low, low));
+            high = a + b;
+            let taken = high - a;
+            low = (lows.0 + lows.1) + ((a - (high - taken)) + (b - taken));
+        }
+        Sum { high: Element::exact(V::lane(high, 0)), low: Element::exact(V::lane(low, 0)) }
+    }
+
+    /// The sum in the first lane.
+    #[cfg_attr(optimised, inline(always))]
+    pub fn first(self) -> Sum {
+        let (high, low) = (V::lane(self.sum, 0), V::lane(self.errors, 0));
+        Sum { high: Element::exact(high), low: Element::exact(low) }
+    }
+}
+
+/// How many terms of a row are added plainly before the sum is compensated.
+const PLAIN: usize = 8;
+
+/// Sums `terms(0..steps)` in each lane: plainly in short runs, and the runs by Kahan's method.
+/// Infinities and NaN pass through.
+#[cfg_attr(optimised, inline(always))]
+pub(crate) fn along<V: Hardware, const N: usize>(
+    zero: Real<V>,
+    steps: usize,
+    mut terms: impl FnMut(usize) -> [Real<V>; N],
+) -> [Real<V>; N] {
+    let (mut sums, mut runs) = ([zero; N], [zero; N]);
+    let mut step = 0;
+    loop {
+        let end = steps.min(step + PLAIN);
+        while step < end {
+            let terms = terms(step);
+            for i in 0..N {
+                runs[i] = runs[i] + terms[i];
+            }
+            step += 1;
+        }
+        if step == steps {
+            for i in 0..N {
+                sums[i] = sums[i] + runs[i];
+            }
+            return sums;
+        }
+        for i in 0..N {
+            let sum = sums[i] + runs[i];
+            let error = runs[i] + (sums[i] - sum);
+            runs[i] = error.abs().lt(f64::INFINITY).select(error, zero);
+            sums[i] = sum;
+        }
+    }
+}
+
+/// The largest of `terms(0..steps)` in each lane. A NaN is passed over.
+#[cfg_attr(optimised, inline(always))]
+pub(crate) fn largest<V: Hardware, const N: usize>(
+    zero: Real<V>,
+    steps: usize,
+    mut terms: impl FnMut(usize) -> [Real<V>; N],
+) -> [Real<V>; N] {
+    let mut largest = [zero.splat(f64::NEG_INFINITY); N];
+    for step in 0..steps {
+        let terms = terms(step);
+        for i in 0..N {
+            largest[i] = largest[i].at_least(terms[i]);
+        }
+    }
+    largest
+}
