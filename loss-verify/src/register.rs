@@ -173,7 +173,8 @@ impl Register {
 
     /// The whole register as JSON. NaN and the infinities are `"NaN"`, `"inf"` and `"-inf"`.
     pub fn to_json(&self) -> String {
-        let json = serde_json::to_string_pretty(self).expect("a register has no map, so no key can be refused");
+        let json = serde_json::to_string_pretty(self)
+            .expect("a register has no map, so no key can be refused");
         // These can only be inside strings. Escaped, they are safe in a terminal and in a script tag.
         let mut escaped = String::with_capacity(json.len() + 1);
         for c in json.chars().chain(['\n']) {
@@ -202,7 +203,10 @@ impl Register {
         }
         let register: Self = serde_json::from_str(json).map_err(malformed)?;
         for finding in &register.findings {
-            finding.disposition.iter().try_for_each(|disposition| disposition.check(&finding.id))?;
+            finding
+                .disposition
+                .iter()
+                .try_for_each(|disposition| disposition.check(&finding.id))?;
         }
         Ok(register)
     }

@@ -214,7 +214,11 @@ impl Trial<'_> {
         {}
         // One that never moves may be saturated in `f32`, or be a difference of two numbers near 1.
         let unseen = self.ladder.epsilon.max(Precision::F32.epsilon() * self.ladder.value.abs());
-        noise::first_stair(&mut self.ladder).unwrap_or(unseen)
+        let Some(stair) = noise::first_stair(&mut self.ladder) else { return unseen };
+        if stair.rounds_to_f32 {
+            self.ladder.epsilon = Precision::F32.epsilon();
+        }
+        stair.height
     }
 
     /// Whether this many of the shortest steps leave the function exactly as it is.
@@ -411,14 +415,22 @@ impl Trial<'_> {
     fn accept(&self, reading: &Reading, reason: Reason) -> Comparison {
         let mut comparison = self.conclude(Verdict::Pass, reason, reading);
         if self.claimed.abs() <= Reading::MARGIN * reading.error + self.allowance(reading) {
-            comparison.scale = comparison.scale.max(self.slope_near(reading));
+            // Where the slope is 0, the only scale is that of the slopes over the steps that measured
+            // it. At the 0 of a power such as |x|^1.5, the steps run out before they meet any noise.
+            let span = if reading.error > 1e6 * reading.noise { 1e12 } else { 8.0 };
+            comparison.scale =
+                comparison.scale.max(self.steepest_within(span * reading.stencil.longest));
         }
         if self.claimed == 0.0 && reading.slope == 0.0 && self.is_flat_for(2) {
             // The function is flat, and so is the claim.
             return Comparison { error: 0.0, ..comparison };
         }
-        let is_sharp =
-            reading.error <= self.resolution() * comparison.scale + self.standard.absolute;
+        // Beside a minimum, no estimate can beat what a few ulps of the input do to the slope.
+        let ulps = (self.steepest_within(1e3 * self.ladder.resolution())
+            - 2.0 * self.claimed.abs())
+            / 100.0;
+        let is_sharp = reading.error
+            <= (self.resolution() * comparison.scale).max(ulps) + self.standard.absolute;
         let is_inside =
             (reading.slope - self.claimed).abs() <= reading.error + self.allowance(reading);
         if is_sharp && is_inside {
@@ -428,12 +440,10 @@ impl Trial<'_> {
         }
     }
 
-    /// Where the slope is 0, the only scale is that of the slopes over the steps that measured it.
-    fn slope_near(&self, reading: &Reading) -> f64 {
-        // At the 0 of a power such as |x|^1.5, the steps run out before they meet any noise.
-        let span = if reading.error > 1e6 * reading.noise { 1e12 } else { 8.0 };
+    /// The steepest secant from the point, less what noise could have put into it.
+    fn steepest_within(&self, distance: f64) -> f64 {
         let noise = 2.0 * self.ladder.noise_at(self.ladder.value, 0.0);
-        let changes = self.ladder.changes((span * reading.stencil.longest).min(self.reach));
+        let changes = self.ladder.changes(distance.min(self.reach));
         changes.map(|change| (change.value.abs() - noise) / change.offset.abs()).fold(0.0, f64::max)
     }
 

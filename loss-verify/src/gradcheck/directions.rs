@@ -3,7 +3,7 @@
 use super::derivative::Standard;
 use super::ladder::Stencil;
 use super::probe::{Direction, Probe, Scalar};
-use super::{Check, Reason};
+use super::{Check, Comparison, Reason};
 use crate::Verdict;
 use std::collections::VecDeque;
 
@@ -74,25 +74,13 @@ fn search<F: Scalar>(
     let (mut agreement, mut doubt) = (0.0_f64, Reason::Unresolved);
     for _ in 0..PARTS {
         let Some(part) = parts.pop_front().filter(|part| !part.is_empty()) else { break };
-        let (mut comparison, stencil) = probe.compare_along(part, standard);
-        let mut suspect = stencil
-            .filter(|_| comparison.verdict == Verdict::Fail)
-            .map(|stencil| bisect(probe, part, stencil));
+        let (mut comparison, mut suspect) = examine(probe, part, standard);
         if comparison.reason.is_kink() {
             // Between the slopes of many kinks there is room for any error. Beside them there is none.
-            let beside = probe.beside(part, NUDGE, |probe| {
-                let (comparison, stencil) = probe.compare_along(part, standard);
-                let suspect = stencil
-                    .filter(|_| comparison.verdict == Verdict::Fail)
-                    .map(|stencil| bisect(probe, part, stencil));
-                (comparison, suspect)
-            });
+            let beside = probe.beside(part, NUDGE, |probe| examine(probe, part, standard));
             if let Some(beside) = beside.filter(|beside| beside.0.verdict >= comparison.verdict) {
                 (comparison, suspect) = beside;
             }
-        }
-        if let Reason::Jump(_) = comparison.reason {
-            suspect = Some(bisect(probe, part, Stencil::across_jump(F::PRECISION)));
         }
         if comparison.verdict == Verdict::Pass {
             agreement = agreement.max(comparison.bound() / comparison.scale);
@@ -116,6 +104,20 @@ fn search<F: Scalar>(
         }
     }
     if parts.is_empty() { Ok(agreement) } else { Err(doubt) }
+}
+
+/// The comparison along a direction and, if it fails, the component that is likely to be at fault.
+fn examine<F: Scalar>(
+    probe: &mut Probe<'_, F>,
+    part: &Direction,
+    standard: Standard,
+) -> (Comparison, Option<usize>) {
+    let (comparison, stencil) = probe.compare_along(part, standard);
+    let stencil = match comparison.reason {
+        Reason::Jump(_) => Some(Stencil::across_jump(F::PRECISION)),
+        _ => stencil.filter(|_| comparison.verdict == Verdict::Fail),
+    };
+    (comparison, stencil.map(|stencil| bisect(probe, part, stencil)))
 }
 
 /// Follows the half that disagrees more, down to one component.

@@ -98,9 +98,15 @@ pub(super) fn survey(ladder: &mut Ladder<'_>, reach: f64) -> f64 {
     noise
 }
 
+pub(super) struct Stair {
+    pub height: f64,
+    /// Whether it stands just where the input goes from one `f32` to the next.
+    pub rounds_to_f32: bool,
+}
+
 /// For a function that is exactly flat around the point, the first change that it makes: next to
 /// nothing past a kink, and one stair where it is rounded. `None` if it is flat at every step.
-pub(super) fn first_stair(ladder: &mut Ladder<'_>) -> Option<f64> {
+pub(super) fn first_stair(ladder: &mut Ladder<'_>) -> Option<Stair> {
     let moved = ladder.changes(f64::INFINITY).filter(|change| change.value != 0.0);
     let Sample { offset: mut far, value: mut stair } = moved.last()?;
     let mut near = 0.0;
@@ -115,5 +121,7 @@ pub(super) fn first_stair(ladder: &mut Ladder<'_>) -> Option<f64> {
             (far, stair) = (middle.offset, middle.value - ladder.value);
         }
     }
-    Some(stair.abs())
+    let [before, after] = [near, far].map(|offset| (ladder.at + offset) as f32);
+    let rounds_to_f32 = (far - near).abs() < 1e-4 * f64::from((after - before).abs());
+    Some(Stair { height: stair.abs(), rounds_to_f32 })
 }
