@@ -17,6 +17,7 @@ mod maths;
 mod memory;
 mod number;
 mod output;
+pub mod program;
 mod real;
 mod sum;
 
@@ -34,4 +35,5 @@ pub use memory::{Buffer, Column};
 pub use ndarray;
 pub use number::{Float, Number};
 pub use output::{Output, Outputs};
+pub use program::Program;
 pub use real::{Mask, Operand, Real};

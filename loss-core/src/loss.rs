@@ -2,7 +2,7 @@
 
 use crate::formula::{self, Formula};
 use crate::kernel::{self, Derivatives, Kernel, Prepared};
-use crate::{Declaration, Error, ErrorKind, Float, Kind};
+use crate::{Declaration, Error, ErrorKind, Float, Kind, Program};
 use std::fmt::Debug;
 
 /// A loss with its parameters set. `loss!` implements it, and nothing else can.
@@ -27,7 +27,7 @@ pub trait Loss: Kernels + Debug + Send + Sync + 'static {
     fn boxed(&self) -> Box<dyn Loss>;
 }
 
-/// The part of [`Loss`] that other crates cannot name. Each method lends a kernel to `then`.
+/// The part of [`Loss`] that other crates cannot name. A kernel is lent to `then`.
 pub trait Kernels {
     fn with_single_kernel(
         &self,
@@ -40,6 +40,9 @@ pub trait Kernels {
         order: Order,
         then: &mut dyn FnMut(&dyn Kernel<f64>),
     ) -> Result<(), Error>;
+
+    /// The program for `f32` if `single`, and otherwise for `f64`.
+    fn record(&self, order: Order, single: bool) -> Result<Program, Error>;
 }
 
 /// How much of a loss is computed. Each order includes the value and those before it.
@@ -113,6 +116,14 @@ impl<T: Formula> Kernels for T {
     ) -> Result<(), Error> {
         with_kernel(self, order, then)
     }
+
+    fn record(&self, order: Order, single: bool) -> Result<Program, Error> {
+        if single {
+            Program::record::<T, f32>(self, order)
+        } else {
+            Program::record::<T, f64>(self, order)
+        }
+    }
 }
 
 fn with_kernel<T: Formula, F: Float>(
@@ -131,6 +142,14 @@ fn with_kernel<T: Formula, F: Float>(
 }
 
 impl dyn Loss {
+    /// The formula and its derivatives as tensor operations in `F`, for a host to run on its device.
+    ///
+    /// # Errors
+    /// If the parameters are not valid once rounded to `F`.
+    pub fn program<F: Float>(&self, order: Order) -> Result<Program, Error> {
+        self.record(order, F::SINGLE)
+    }
+
     /// Evaluates one sample, as the generated `value`, `gradient` and `hessian` do.
     ///
     /// There is one slice per argument, predictions first. A number is a slice of length 1, and a

@@ -14,7 +14,7 @@ impl<L: Lanes> Real<L> {
     #[cfg_attr(optimised, inline(always))]
     pub fn ln_gamma(self) -> Self {
         const LN_4_LESS_1: f64 = 0.386_294_361_119_890_63;
-        const HALF_LN_2_PI_LESS_HALF: f64 = 0.418_938_533_204_672_73;
+        const HALF_LN_2_PI_LESS_HALF: f64 = 0.418_938_533_204_672_7;
         let x = self;
         let (tiny, large) = (x.lt(0.5), x.ge(TAIL));
         // One logarithm serves both ends. That of x/4 leaves ln(x) - 1 without cancellation.
