@@ -155,6 +155,15 @@ fn operation(operator: &str, operands: &[Term]) -> Option<(String, Binding)> {
 }
 
 fn product(a: &Term, b: &Term) -> (String, Binding) {
+    // `r * r` and `0.5 * r * r` are how code spells a square.
+    let square = || Term::Apply("powi".into(), vec![b.clone(), Term::Number(2.0)]);
+    match a {
+        _ if a == b => return notation(&square()),
+        Term::Apply(operator, factors) if operator == "*" && factors.last() == Some(b) => {
+            return product(&factors[0], &square());
+        }
+        _ => {}
+    }
     let (left, binding) = match a {
         // -a b needs no brackets, but holds together only as a sum does.
         Term::Number(_) => number_or_negation(a),

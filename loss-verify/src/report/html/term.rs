@@ -9,7 +9,7 @@ const SHARED_SIZE: usize = 12;
 /// A step larger than this gets a name anyway, which also bounds the depth of a term.
 const LARGEST_SIZE: usize = 60;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Term {
     Number(f64),
     Name(String),
