@@ -1,0 +1,239 @@
+//! The formula's two functions: `prepare`, run once a call, and `evaluate`, run on every vector.
+
+use super::expression::{Printer, slot};
+use super::identifier;
+use super::plan::{Order, Pass, Plan, Stage, row_results};
+use crate::Compiled;
+use crate::graph::{Expr, Map, Op, Reduce, below};
+use crate::names::Names;
+use crate::schedule::Statement;
+use loss_formula::{Formula, InputKind};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::quote;
+
+/// An expression of more operations than this gets a `let`, so that lines stay readable.
+const LONGEST: usize = 9;
+
+/// The items of `impl Formula` that come from the body of the declaration.
+pub(super) fn kernel(core: &TokenStream, formula: &Formula, compiled: &Compiled<'_>) -> TokenStream {
+    let plan = Plan::new(compiled);
+    let mut names = Names::new(formula);
+    let [sample, at] = ["sample", "at"].map(|name| identifier(&names.fresh(name)));
+    let printer = Printer { core, sample, at, bound: Map::default() };
+    let mut writer = Writer { printer, names, sizes: Map::default(), plan: &plan, passes: 0 };
+    let prepare = writer.prepare(compiled);
+    let evaluate = writer.evaluate(compiled);
+    let types = plan.hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
+    let kept = Literal::usize_unsuffixed(plan.kept.len());
+    let kept = (!plan.kept.is_empty()).then(|| quote!(const KEPT: usize = #kept;));
+    quote! {
+        #kept
+        type Constants = (#(#types,)*);
+        #prepare
+        #evaluate
+    }
+}
+
+struct Writer<'a, 'g> {
+    printer: Printer<'a, 'g>,
+    names: Names,
+    /// How many operations each expression without a variable has.
+    sizes: Map<'g, usize>,
+    plan: &'a Plan<'g>,
+    /// How many passes are written.
+    passes: usize,
+}
+
+impl<'g> Writer<'_, 'g> {
+    fn prepare(&mut self, compiled: &Compiled<'g>) -> TokenStream {
+        let graph = compiled.value.graph;
+        let parameters: Vec<_> = graph.formula.parameters.iter().map(|x| identifier(&x.name)).collect();
+        let nodes = (0..).map(|i| graph.node(Op::Parameter(i)));
+        self.printer.bound.extend(nodes.zip(parameters.clone()));
+
+        let checks: Vec<_> = compiled.requirements.iter().filter(|entry| entry.1.is_uniform()).collect();
+        let roots = checks.iter().map(|entry| entry.1).chain(self.plan.hoisted.iter().copied());
+        let nodes = below(roots.clone());
+        let mut uses = Map::<usize>::default();
+        // What is handed on needs a name, as if it were used twice.
+        let shared = self.plan.hoisted.iter().copied();
+        for x in nodes.iter().flat_map(|x| x.op().operands()).chain(roots).chain(shared) {
+            *uses.entry(x).or_default() += 1;
+        }
+        let steps: Vec<_> = nodes.iter().map(|&x| self.step(x, uses[&x] > 1)).collect();
+        let checks = checks.iter().map(|&&(index, holds)| {
+            let (index, broken) = (Literal::usize_unsuffixed(index), self.printer.any(holds, false));
+            quote!(if #broken { return Err(#index); })
+        });
+        let constants = self.plan.hoisted.iter().map(|&x| self.printer.tokens(x));
+        let code = quote! {
+            #[inline]
+            fn prepare([#(#parameters),*]: Self::Parameters) -> ::core::result::Result<Self::Constants, usize> {
+                #(#steps)*
+                #(#checks)*
+                Ok((#(#constants,)*))
+            }
+        };
+        self.printer.bound.retain(|x, _| self.plan.hoisted.contains(x));
+        code
+    }
+
+    fn evaluate(&mut self, compiled: &Compiled<'g>) -> TokenStream {
+        let (graph, plan) = (compiled.value.graph, self.plan);
+        let constants: Vec<_> = plan.hoisted.iter().map(|&x| self.printer.tokens(x)).collect();
+        let mut scalars = Vec::new();
+        for (i, input) in graph.formula.inputs.iter().enumerate().filter(|x| x.1.kind != InputKind::Row) {
+            scalars.push(identifier(&input.name));
+            self.printer.bound.insert(graph.node(Op::Input(i)), identifier(&input.name));
+        }
+        let (core, sample) = (self.printer.core, self.printer.sample.clone());
+        let scalars = (!scalars.is_empty()).then(|| quote!(let [#(#scalars),*] = #sample.scalars();));
+        let stages: Vec<_> = plan.stages.iter().map(|stage| self.stage(stage, compiled)).collect();
+        quote! {
+            #[inline(always)]
+            fn evaluate<S: #core::formula::Sample>((#(#constants,)*): Self::Constants, #sample: &mut S) {
+                #scalars
+                #(#stages)*
+            }
+        }
+    }
+
+    fn stage(&mut self, stage: &Stage<'g>, compiled: &Compiled<'g>) -> TokenStream {
+        let (plan, sample) = (self.plan, self.printer.sample.clone());
+        let (outer, first_pass) = (self.printer.bound.clone(), self.passes);
+        let mut code = self.statements(&stage.statements, &plan.scope.uses);
+        let rows = row_results(stage.order, &stage.results);
+        let formula = compiled.value.graph.formula;
+        let [by_scalar, by_element] = match stage.order {
+            Order::Gradient => ["gradient", "row_gradient"].map(identifier),
+            _ => ["hessian", "row_hessian"].map(identifier),
+        };
+        if stage.order == Order::Value {
+            for &(index, holds) in compiled.requirements.iter().filter(|entry| !entry.1.is_uniform()) {
+                let (index, holds) = (Literal::usize_unsuffixed(index), self.printer.lanes(holds));
+                code.extend(quote!(#sample.require(#index, #holds);));
+            }
+            let value = self.printer.lanes(compiled.value);
+            return quote!(#code #sample.value(#value););
+        }
+        for (input, &x) in stage.results.iter().enumerate().filter(|x| rows.iter().all(|row| row.0 != x.0)) {
+            let (scalar, x) = (slot(formula, input), self.printer.lanes(x));
+            code.extend(quote!(#sample.#by_scalar(#scalar, #x);));
+        }
+        if !rows.is_empty() {
+            let visit = self.pass(|printer| {
+                let handed = rows.iter().map(|&(input, x)| {
+                    let (row, at, x) = (slot(formula, input), &printer.at, printer.lanes(x));
+                    quote!(#sample.#by_element(#row, #at, #x);)
+                });
+                handed.collect()
+            });
+            code.extend(quote!(#sample.each(#visit);));
+        }
+        // The optimiser drops a few unwanted operations by itself, but an unoptimised build does not.
+        let is_cheap = self.passes == first_pass && stage.statements.len() <= LONGEST;
+        let wanted = is_wanted(stage.order);
+        match stage.order {
+            Order::Curvature => {
+                self.printer.bound = outer;
+                quote!(if #wanted { #code return; })
+            }
+            _ if is_cheap => code,
+            _ => quote!(if !#wanted { return; } #code),
+        }
+    }
+
+    fn statements(&mut self, statements: &[Statement<'g>], uses: &Map<'g, usize>) -> TokenStream {
+        statements.iter().map(|statement| self.statement(statement, uses, &[])).collect()
+    }
+
+    /// `results` leave the block that the statement is in.
+    fn statement(&mut self, statement: &Statement<'g>, uses: &Map<'g, usize>, results: &[Expr<'g>]) -> TokenStream {
+        let sample = self.printer.sample.clone();
+        match statement {
+            Statement::Let(x) => {
+                let is_shared = uses[x] > 1 || results.contains(x) || self.plan.shared.contains(x);
+                self.step(*x, is_shared)
+            }
+            Statement::Pass(reductions) => {
+                let terms = self.pass(|printer| {
+                    let terms = reductions.iter().flat_map(|x| x.op().operands()).map(|x| printer.lanes(x));
+                    quote!([#(#terms),*])
+                });
+                let is_max = matches!(reductions[0].op(), Op::Reduce(Reduce::Max, _));
+                let method = identifier(if is_max { "max" } else { "sum" });
+                let names = reductions.iter().map(|&x| self.bind(x));
+                quote!(let [#(#names),*] = #sample.#method(#terms);)
+            }
+            Statement::Guarded { condition, when, body, results } => {
+                let test = self.printer.any(*condition, *when);
+                let body: TokenStream = body.iter().map(|inner| self.statement(inner, uses, results)).collect();
+                let names = tuple(results.iter().map(|&x| self.printer.tokens(x)));
+                let unused = tuple(results.iter().map(|&x| self.printer.unused(x)));
+                quote!(let #names = if #test { #body #names } else { #unused };)
+            }
+        }
+    }
+
+    /// The closure of the next pass, which ends in what `end` writes.
+    fn pass(&mut self, end: impl FnOnce(&Printer<'_, 'g>) -> TokenStream) -> TokenStream {
+        let plan = self.plan;
+        let Pass { scope, statements, loads, offers } = &plan.passes[self.passes];
+        self.passes += 1;
+        let outer = (self.printer.bound.clone(), self.names.clone());
+        let (sample, at) = (self.printer.sample.clone(), self.printer.at.clone());
+        let mut body = TokenStream::new();
+        for &x in loads {
+            let (name, slot) = (self.bind(x), Literal::usize_unsuffixed(plan.kept[&x].0));
+            body.extend(quote!(let #name = #sample.kept(#slot, #at);));
+        }
+        body.extend(self.statements(statements, &scope.uses));
+        for (x, &(slot, reader)) in offers.iter().filter_map(|x| Some((*x, plan.kept.get(x)?))) {
+            let (slot, x) = (Literal::usize_unsuffixed(slot), self.printer.tokens(x));
+            let store = quote!(#sample.keep(#slot, #at, #x););
+            let wanted = is_wanted(reader.min(Order::Gradient));
+            body.extend(if reader == Order::Value { store } else { quote!(if #wanted { #store }) });
+        }
+        let end = end(&self.printer);
+        (self.printer.bound, self.names) = outer;
+        quote!(#[inline(always)] |#sample, #at| { #body #end })
+    }
+
+    /// A `let`, unless the expression is better written where it is used.
+    fn step(&mut self, x: Expr<'g>, is_shared: bool) -> TokenStream {
+        if self.printer.bound.contains_key(&x) || matches!(x.op(), Op::Number(_) | Op::Truth(_)) {
+            return TokenStream::new();
+        }
+        let inlined = x.op().operands().into_iter().filter(|x| !self.printer.bound.contains_key(x));
+        let size = 1 + inlined.filter_map(|x| self.sizes.get(&x)).sum::<usize>();
+        if !(is_shared || size > LONGEST || x.name().is_some() || matches!(x.op(), Op::Input(_))) {
+            self.sizes.insert(x, size);
+            return TokenStream::new();
+        }
+        let value = self.printer.tokens(x);
+        let name = self.bind(x);
+        quote!(let #name = #value;)
+    }
+
+    fn bind(&mut self, x: Expr<'g>) -> Ident {
+        let name = match x.op() {
+            Op::Input(i) => identifier(&x.graph.formula.inputs[i].name),
+            _ => identifier(&self.names.of(x)),
+        };
+        self.printer.bound.insert(x, name.clone());
+        name
+    }
+}
+
+fn is_wanted(order: Order) -> TokenStream {
+    match order {
+        Order::Value => quote!(true),
+        Order::Gradient => quote!(S::GRADIENT),
+        Order::Curvature => quote!(S::CURVATURE),
+        Order::Hessian => quote!(S::HESSIAN),
+    }
+}
+
+fn tuple(parts: impl ExactSizeIterator<Item = TokenStream>) -> TokenStream {
+    if parts.len() == 1 { parts.collect() } else { quote!((#(#parts),*)) }
+}

@@ -1,0 +1,146 @@
+//! Decides what is computed once a call, once a sample, and in which pass over the rows.
+
+use crate::Compiled;
+use crate::graph::{Expr, Map, Op, Set, Zero, below, reach};
+use crate::schedule::{Scope, Statement};
+
+/// An element that costs this much is stored for later passes rather than computed again.
+const WORTH_KEEPING: u32 = 8;
+/// A term of parameters may stay where it is used if it is plain arithmetic on so many nodes.
+const SMALL_TERM: usize = 7;
+
+/// The part of the kernel that gives one kind of result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Order {
+    Value,
+    Gradient,
+    Curvature,
+    Hessian,
+}
+
+pub(super) struct Stage<'g> {
+    pub order: Order,
+    pub statements: Vec<Statement<'g>>,
+    /// The value, or one derivative for each prediction input.
+    pub results: Vec<Expr<'g>>,
+}
+
+/// One loop over the rows.
+pub(super) struct Pass<'g> {
+    pub scope: Scope<'g>,
+    pub statements: Vec<Statement<'g>>,
+    /// What it reads back from earlier passes.
+    pub loads: Vec<Expr<'g>>,
+    /// What it computes in every lane that a later pass could read back.
+    pub offers: Vec<Expr<'g>>,
+}
+
+pub(super) struct Plan<'g> {
+    /// The terms of parameters that are computed once a call.
+    pub hoisted: Vec<Expr<'g>>,
+    pub scope: Scope<'g>,
+    pub stages: Vec<Stage<'g>>,
+    /// In the order in which they appear in the code.
+    pub passes: Vec<Pass<'g>>,
+    /// For each stored element, its row of scratch and the first stage that reads it.
+    pub kept: Map<'g, (usize, Order)>,
+    /// What needs a variable although only one node uses it: a loop or a test reads it too.
+    pub shared: Set<'g>,
+}
+
+impl<'g> Plan<'g> {
+    pub fn new(compiled: &Compiled<'g>) -> Self {
+        let checks = compiled.requirements.iter().map(|entry| entry.1).filter(|x| !x.is_uniform());
+        let mut stages = vec![(Order::Value, checks.chain([compiled.value]).collect())];
+        stages.push((Order::Gradient, compiled.gradient.clone()));
+        stages.extend(compiled.curvature.clone().map(|results| (Order::Curvature, results)));
+        stages.push((Order::Hessian, compiled.hessian.clone()));
+
+        let per_sample = |results: &[Expr<'g>]| results.iter().flat_map(|&x| outside_rows(x)).collect();
+        let roots: Vec<Vec<_>> = stages.iter().map(|stage| per_sample(&stage.1)).collect();
+        let scope = Scope::new(&roots.concat(), |x| match x.op() {
+            _ if is_hoisted(x) => vec![],
+            Op::Reduce(_, row) => outside_rows(row),
+            Op::Pick(_, index) => vec![index],
+            op => op.operands(),
+        });
+        let mut hoisted: Vec<_> = scope.uses.keys().copied().filter(|&x| is_hoisted(x)).collect();
+        hoisted.sort();
+        let (kept, shared) = (Map::default(), scope.guards().collect());
+        let mut plan = Self { hoisted, scope, stages: Vec::new(), passes: Vec::new(), kept, shared };
+
+        let (mut done, mut offered) = (Set::default(), Set::default());
+        for (at, (order, results)) in stages.into_iter().enumerate() {
+            // The curvature is a branch of its own, which the Hessian sees nothing of.
+            let before = (order == Order::Curvature).then(|| (done.clone(), offered.clone()));
+            let later = if order == Order::Value { &roots[1][..] } else { &[] };
+            let statements = plan.scope.schedule(&roots[at], later, &mut done);
+            plan.add_passes(&statements, order, true, &mut offered);
+            let rows = row_results(order, &results);
+            if !rows.is_empty() {
+                plan.add_pass(rows.into_iter().map(|entry| entry.1), order, false, &mut offered);
+            }
+            plan.stages.push(Stage { order, statements, results });
+            (done, offered) = before.unwrap_or((done, offered));
+        }
+        plan
+    }
+
+    fn add_passes(&mut self, statements: &[Statement<'g>], order: Order, always: bool, offered: &mut Set<'g>) {
+        for statement in statements {
+            match statement {
+                Statement::Let(_) => {}
+                Statement::Guarded { body, .. } => self.add_passes(body, order, false, offered),
+                Statement::Pass(reductions) => {
+                    let terms = reductions.iter().flat_map(|x| x.op().operands());
+                    self.add_pass(terms, order, always, offered);
+                }
+            }
+        }
+    }
+
+    fn add_pass(&mut self, terms: impl Iterator<Item = Expr<'g>>, order: Order, offers: bool, offered: &mut Set<'g>) {
+        let mut terms: Vec<_> = terms.collect();
+        self.shared.extend(terms.iter().flat_map(|&x| outside_rows(x)));
+        terms.retain(|x| x.is_row());
+        let scope = Scope::new(&terms, |x| match offered.contains(&x) {
+            true => vec![],
+            false => x.op().operands().into_iter().filter(|x| x.is_row()).collect(),
+        });
+        let mut loads: Vec<_> = scope.uses.keys().copied().filter(|x| offered.contains(x)).collect();
+        loads.sort();
+        self.shared.extend(scope.guards().chain(loads.iter().copied()));
+        for &x in &loads {
+            let slot = self.kept.len();
+            self.kept.entry(x).or_insert((slot, order));
+        }
+        let statements = scope.schedule(&terms, &[], &mut loads.iter().copied().collect());
+        let is_costly = |x: &Expr<'g>| offers && x.op().cost() >= WORTH_KEEPING;
+        let mut offers: Vec<_> = scope.unguarded().filter(is_costly).filter(|&x| offered.insert(x)).collect();
+        offers.sort();
+        self.passes.push(Pass { scope, statements, loads, offers });
+    }
+}
+
+/// The derivatives by rows, each with its input.
+pub(super) fn row_results<'g>(order: Order, results: &[Expr<'g>]) -> Vec<(usize, Expr<'g>)> {
+    let is_row = |&(input, x): &(usize, Expr<'g>)| x.graph.node(Op::Input(input)).is_row();
+    results.iter().copied().enumerate().filter(|entry| order != Order::Value && is_row(entry)).collect()
+}
+
+/// What an element needs that is the same all along the row.
+fn outside_rows(x: Expr<'_>) -> Vec<Expr<'_>> {
+    let mut nodes = reach([x], |x| if x.is_row() { x.op().operands() } else { vec![] });
+    nodes.retain(|x| !x.is_row());
+    nodes
+}
+
+/// Whether it is computed once a call. The optimiser moves the small terms that are left.
+fn is_hoisted(x: Expr<'_>) -> bool {
+    let is_plain = |x: &Expr<'_>| {
+        matches!(x.op(), Op::Number(_) | Op::Truth(_) | Op::Parameter(_) | Op::Neg(_))
+            || matches!(x.op(), Op::Add(..) | Op::Sub(..) | Op::Mul(Zero::Neither, ..))
+    };
+    let is_small = || Some(below([x])).is_some_and(|nodes| nodes.len() <= SMALL_TERM && nodes.iter().all(is_plain));
+    x.is_uniform() && (matches!(x.op(), Op::Parameter(_)) || !is_plain(&x) || !is_small())
+}

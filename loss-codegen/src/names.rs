@@ -1,0 +1,64 @@
+//! Names for the steps of a formula.
+
+use crate::graph::{Expr, Name, Op, Reduce};
+use loss_formula::Formula;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Hands out names, each once.
+#[derive(Clone, Default)]
+pub(crate) struct Names {
+    taken: FxHashSet<String>,
+    /// Those that the user's `let`s will want.
+    reserved: FxHashSet<String>,
+    counts: FxHashMap<String, usize>,
+}
+
+impl Names {
+    pub fn new(formula: &Formula) -> Self {
+        let inputs = formula.inputs.iter().map(|input| input.name.clone());
+        Self {
+            taken: inputs.chain(formula.parameters.iter().map(|x| x.name.clone())).collect(),
+            reserved: formula.nodes.iter().filter_map(|node| node.name.clone()).collect(),
+            counts: FxHashMap::default(),
+        }
+    }
+
+    /// `stem`, with a number if that is taken.
+    pub fn fresh(&mut self, stem: &str) -> String {
+        let count = self.counts.entry(stem.to_owned()).or_default();
+        loop {
+            *count += 1;
+            let name = if *count == 1 { stem.to_owned() } else { format!("{stem}_{count}") };
+            if !self.reserved.contains(&name) && self.taken.insert(name.clone()) {
+                return name;
+            }
+        }
+    }
+
+    /// The user's name for an expression, or else one that says what it is.
+    pub fn of(&mut self, x: Expr<'_>) -> String {
+        match (x.name(), x.op()) {
+            (Some(Name::Given(name)), _) if self.taken.insert(name.clone()) => name,
+            (Some(Name::Given(name)), _) => self.fresh(&name),
+            (Some(Name::Suggested(name)), _) => self.fresh(name),
+            (_, Op::Unary(function, a)) => match short_name(a) {
+                Some(argument) => self.fresh(&format!("{}_{argument}", function.entry().name)),
+                None => self.fresh(&format!("{}_of", function.entry().name)),
+            },
+            (_, Op::Reduce(Reduce::Max, _)) => self.fresh("largest"),
+            (_, Op::Reduce(..)) => self.fresh("total"),
+            (_, Op::Len) => self.fresh("len"),
+            (_, op) if op.is_condition() => self.fresh("piece"),
+            _ => self.fresh("step"),
+        }
+    }
+}
+
+fn short_name(x: Expr<'_>) -> Option<String> {
+    match (x.op(), x.name()) {
+        (Op::Input(i), _) => Some(x.graph.formula.inputs[i].name.clone()),
+        (Op::Parameter(i), _) => Some(x.graph.formula.parameters[i].name.clone()),
+        (_, Some(Name::Given(name))) => Some(name),
+        _ => None,
+    }
+}
