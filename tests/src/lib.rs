@@ -1,1 +1,5 @@
-//! End-to-end tests of loss!.
+//! What the end-to-end tests share, and the pages whose samples they run.
+
+mod interpreter;
+
+pub use interpreter::{Interpreter, Results};
