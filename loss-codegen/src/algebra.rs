@@ -102,7 +102,8 @@ impl<'g> Product<'g> {
         let mut number = self.number.abs();
         let mut result = near.number(1.0);
         for chunk in factors.chunk_by(|a, b| group(a.0) == group(b.0)) {
-            let leading = if chunk[0].0.is_uniform() { std::mem::replace(&mut number, 1.0) } else { 1.0 };
+            let leading =
+                if chunk[0].0.is_uniform() { std::mem::replace(&mut number, 1.0) } else { 1.0 };
             let mut part = near.number(leading);
             for &(x, n) in chunk {
                 part = if n > 0 { part.absorbing(x.powi(n)) } else { part / x.powi(-n) };

@@ -34,7 +34,10 @@ pub struct TooLarge;
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the derivatives of this loss need over {NODE_LIMIT} operations; split it into smaller losses and add their results")
+        write!(
+            f,
+            "the derivatives of this loss need over {NODE_LIMIT} operations; split it into smaller losses and add their results"
+        )
     }
 }
 
@@ -65,10 +68,15 @@ impl<'g> Compiled<'g> {
         let second = [derivatives.hessian, curvature.clone().unwrap_or_default()];
         let stages = [&[checked, derivatives.gradient][..], &second].concat();
         let mut lowering = Lowering::new(&stages);
-        let mut lower = |stage: usize| stages[stage].iter().map(|&x| lowering.lower(x)).collect::<Vec<_>>();
+        let mut lower =
+            |stage: usize| stages[stage].iter().map(|&x| lowering.lower(x)).collect::<Vec<_>>();
         let checked = lower(0);
         Ok(Self {
-            requirements: requirements.iter().zip(&checked).map(|(entry, &holds)| (entry.0, holds)).collect(),
+            requirements: requirements
+                .iter()
+                .zip(&checked)
+                .map(|(entry, &holds)| (entry.0, holds))
+                .collect(),
             value: checked[requirements.len()],
             gradient: lower(1),
             hessian: lower(2),

@@ -4,7 +4,7 @@
 //! that a value and its derivatives come to share one exponential and one division.
 
 use crate::algebra::constant;
-use crate::graph::{Along, Binary, Expr, Map, Op, Reduce, Set, Unary, Zero, below};
+use crate::graph::{Along, Binary, Expr, Level, Map, Op, Reduce, Set, Unary, Zero, below};
 use loss_formula::Comparison;
 use std::f64::consts::LN_2;
 
@@ -38,16 +38,19 @@ impl<'g> Lowering<'g> {
                 }
             }
             for &(x, base, n) in &powers[known..] {
-                let is_next = |other: &&(_, _, Expr<'g>)| other.1 == base && constant(other.2 - n) == Some(1.0);
+                let is_next = |other: &&(_, _, Expr<'g>)| {
+                    other.1 == base && constant(other.2 - n) == Some(1.0)
+                };
                 above.extend(powers.iter().find(is_next).map(|other| (x, other.0)));
             }
         }
-        let decisive = below(stages.iter().flatten().copied()).into_iter().flat_map(|x| match x.op() {
-            Op::Compare(_, a, b) => vec![a, b],
-            Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
-            Op::Binary(Binary::Powf, a, _) if !a.range().is_nonnegative() => vec![a],
-            _ => vec![],
-        });
+        let decisive =
+            below(stages.iter().flatten().copied()).into_iter().flat_map(|x| match x.op() {
+                Op::Compare(_, a, b) => vec![a, b],
+                Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
+                Op::Binary(Binary::Powf, a, _) if !a.range().is_nonnegative() => vec![a],
+                _ => vec![],
+            });
         Self { lowered: Map::default(), exact: below(decisive).into_iter().collect(), above }
     }
 
@@ -71,15 +74,21 @@ impl<'g> Lowering<'g> {
     fn node(&self, old: Expr<'g>) -> Expr<'g> {
         let graph = old.graph;
         let new = |x: Expr<'g>| self.lowered[&x];
-        let by_reciprocal = |a: Expr<'g>, b: Expr<'g>| b.level() < a.level() && !self.exact.contains(&old);
+        let by_reciprocal =
+            |a: Expr<'g>, b: Expr<'g>| b.level() < a.level() && !self.exact.contains(&old);
         match (old.op().map(new), old.op()) {
             (Op::Detached(i), _) => graph.node(Op::Input(i)),
             (Op::Div(a, b), _) if by_reciprocal(a, b) && !is_integral(b) => a * (1.0 / b),
             (Op::Ratio(a, b), _) if by_reciprocal(a, b) => product(Zero::First, a, 1.0 / b),
             (Op::Ratio(a, b), _) => ratio(a, b),
             (Op::Mul(zero, a, b), _) => product(zero, a, b),
+            (Op::Neg(a), _) if matches!(a.op(), Op::Select(..)) => {
+                negated(a, a.level(), 3).unwrap_or_else(|| -a)
+            }
             (Op::Powi(a, n), _) => whole_power(a, n),
-            (Op::Sub(a, _), Op::Sub(_, b)) if matches!(b.op(), Op::Reduce(Reduce::LogSumExp, _)) => {
+            (Op::Sub(a, _), Op::Sub(_, b))
+                if matches!(b.op(), Op::Reduce(Reduce::LogSumExp, _)) =>
+            {
                 let softmax = Softmax::of(new(b.op().operands()[0]));
                 (a - softmax.top) - softmax.ln_total()
             }
@@ -91,7 +100,9 @@ impl<'g> Lowering<'g> {
                 graph.node(Op::PowBelow(x, n, new(self.above[&old])))
             }
             (Op::Binary(function, a, b), _) => binary(function, a, b),
-            (Op::Select(condition, a, b), _) => signum(condition, a, b).unwrap_or(condition.select(a, b)),
+            (Op::Select(condition, a, b), _) => {
+                signum(condition, a, b).unwrap_or(condition.select(a, b))
+            }
             (Op::Reduce(Reduce::Sum, row), Op::Reduce(_, before)) => match before.op() {
                 // This saves the pass that would wait for the total.
                 Op::Along(Along::LogSoftmax, logits) => {
@@ -126,11 +137,25 @@ fn ratio<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
 fn product<'g>(zero: Zero, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     match (zero, a.op(), b.op()) {
         // `sigmoid(x) * sigmoid(-x)`
-        (Zero::Neither, Op::Select(c, w, x), Op::Select(d, y, z)) if (c, w, x) == (d, z, y) => w * x,
+        (Zero::Neither, Op::Select(c, w, x), Op::Select(d, y, z)) if (c, w, x) == (d, z, y) => {
+            w * x
+        }
         (Zero::Neither, ..) => a * b,
         (Zero::First, ..) if a.is_uniform() && b.is_uniform() => a.equals(0.0).select(0.0, a * b),
         (Zero::First, ..) => a.graph.node(Op::Mul(zero, a, b)),
         (Zero::Either, ..) => (a.equals(0.0) | b.equals(0.0)).select(0.0, a * b),
+    }
+}
+
+/// `-x` at no cost for each element, by changing signs inside its pieces.
+fn negated(x: Expr<'_>, level: Level, depth: usize) -> Option<Expr<'_>> {
+    let inner = |x| negated(x, level, depth.checked_sub(1)?);
+    match x.op() {
+        _ if x.level() < level => Some(-x),
+        Op::Neg(a) => Some(a),
+        Op::Sub(a, b) if a.level() < level => Some(b - a),
+        Op::Select(condition, a, b) => Some(condition.select(inner(a)?, inner(b)?)),
+        _ => None,
     }
 }
 
@@ -147,7 +172,8 @@ fn whole_power(x: Expr<'_>, n: i32) -> Expr<'_> {
 
 fn signum<'g>(positive: Expr<'g>, a: Expr<'g>, b: Expr<'g>) -> Option<Expr<'g>> {
     let Op::Compare(Comparison::Greater, x, zero) = positive.op() else { return None };
-    let is_signum = zero.is(0.0) && a.is(1.0) && b == x.compare(Comparison::Less, 0.0).select(-1.0, 0.0);
+    let is_signum =
+        zero.is(0.0) && a.is(1.0) && b == x.compare(Comparison::Less, 0.0).select(-1.0, 0.0);
     is_signum.then(|| x.call(Unary::Signum))
 }
 
@@ -246,7 +272,9 @@ fn binary<'g>(function: Binary, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
             a.call(Unary::Abs).equals(INFINITY).select(INFINITY, excess)
         }
         Binary::LnAddExp => a.call2(Binary::Max, b) + decay(a - b).call(Unary::Ln1pUnit),
-        Binary::LnMul => is_extreme(a * b, a.exceeds(0.0) & b.exceeds(0.0)).select(ln(a) + ln(b), ln(a * b)),
+        Binary::LnMul => {
+            is_extreme(a * b, a.exceeds(0.0) & b.exceeds(0.0)).select(ln(a) + ln(b), ln(a * b))
+        }
         Binary::LnDiv => is_extreme(a / b, a.exceeds(0.0)).select(ln(a) - ln(b), ln(a / b)),
         _ => a.call2(function, b),
     }

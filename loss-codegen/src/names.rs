@@ -46,10 +46,21 @@ impl Names {
                 None => self.fresh(&format!("{}_of", function.entry().name)),
             },
             (_, Op::Reduce(Reduce::Max, _)) => self.fresh("largest"),
+            (_, Op::Along(..)) => self.fresh("probabilities"),
             (_, Op::Reduce(..)) => self.fresh("total"),
             (_, Op::Len) => self.fresh("len"),
             (_, op) if op.is_condition() => self.fresh("piece"),
-            _ => self.fresh("step"),
+            (_, Op::Div(one, a)) if one.is(1.0) => {
+                self.fresh(&short_name(a).map_or("inverse".to_owned(), |a| format!("inverse_{a}")))
+            }
+            (_, Op::Binary(function, ..)) => self.fresh(&format!("{}_of", function.entry().name)),
+            (_, Op::Neg(_)) => self.fresh("negated"),
+            (_, Op::Add(..)) => self.fresh("added"),
+            (_, Op::Sub(..)) => self.fresh("difference"),
+            (_, Op::Mul(..)) => self.fresh("product"),
+            (_, Op::Div(..) | Op::Ratio(..)) => self.fresh("quotient"),
+            (_, Op::Powi(..) | Op::PowBelow(..)) => self.fresh("power"),
+            _ => self.fresh("chosen"),
         }
     }
 }

@@ -2,6 +2,7 @@
 //! a test of whether any lane takes them.
 
 use crate::graph::{Expr, Map, Op, Reduce, Set, reach};
+use loss_formula::Comparison;
 use std::collections::BTreeMap;
 
 /// A piece is skipped if that saves this many instructions. A test of parameters is nearly free.
@@ -14,7 +15,12 @@ pub(crate) enum Statement<'g> {
     /// Reductions of one kind, found in one pass over the rows.
     Pass(Vec<Expr<'g>>),
     /// Statements that matter only in the lanes where `condition` is `when`.
-    Guarded { condition: Expr<'g>, when: bool, body: Vec<Statement<'g>>, results: Vec<Expr<'g>> },
+    Guarded {
+        condition: Expr<'g>,
+        when: bool,
+        body: Vec<Statement<'g>>,
+        results: Vec<Expr<'g>>,
+    },
 }
 
 /// One node, or the reductions of one pass.
@@ -59,13 +65,18 @@ impl<'g> Scope<'g> {
             let around = self.region_of[&user];
             for x in self.operands[&user].clone() {
                 let guard = match user.op() {
-                    Op::Select(c, a, b) if x != c && a != b => Some((c, x == a)),
+                    Op::Select(c, a, b) if x != c && a != b && (x == a || !is_rare(c, a)) => {
+                        Some((c, x == a))
+                    }
                     _ => None,
                 };
                 let depth = self.regions[around].depth + 1;
                 let region = match guard {
                     _ if x.is_uniform() => 0,
-                    Some(_) if depth <= DEEPEST && !self.path(around).any(|r| self.regions[r].guard == guard) => {
+                    Some(_)
+                        if depth <= DEEPEST
+                            && !self.path(around).any(|r| self.regions[r].guard == guard) =>
+                    {
                         *known.entry((around, guard)).or_insert_with(|| {
                             self.regions.push(Region { parent: around, guard, depth });
                             self.regions.len() - 1
@@ -87,7 +98,9 @@ impl<'g> Scope<'g> {
             self.path(self.region_of[x]).for_each(|region| cost[region] += x.op().cost());
         }
         let is_kept = |regions: &[Region<'g>], region: usize| {
-            regions[region].guard.is_none_or(|(c, _)| cost[region] >= WORTH_A_TEST[usize::from(c.is_uniform())])
+            regions[region]
+                .guard
+                .is_none_or(|(c, _)| cost[region] >= WORTH_A_TEST[usize::from(c.is_uniform())])
         };
         let kept: Vec<_> = (0..self.regions.len())
             .map(|region| self.path(region).find(|&r| is_kept(&self.regions, r)).unwrap_or(0))
@@ -108,12 +121,20 @@ impl<'g> Scope<'g> {
 
     /// The conditions that pieces are skipped by.
     pub fn guards(&self) -> impl Iterator<Item = Expr<'g>> {
-        self.region_of.values().flat_map(|&r| self.path(r)).filter_map(|r| Some(self.regions[r].guard?.0))
+        self.region_of
+            .values()
+            .flat_map(|&r| self.path(r))
+            .filter_map(|r| Some(self.regions[r].guard?.0))
     }
 
     /// The statements that compute `roots`, given what is `done`. A reduction that `later` needs
     /// joins one of their passes if it can.
-    pub fn schedule(&self, roots: &[Expr<'g>], later: &[Expr<'g>], done: &mut Set<'g>) -> Vec<Statement<'g>> {
+    pub fn schedule(
+        &self,
+        roots: &[Expr<'g>],
+        later: &[Expr<'g>],
+        done: &mut Set<'g>,
+    ) -> Vec<Statement<'g>> {
         let needed = |roots: &[Expr<'g>]| {
             let mut nodes = reach(roots.iter().copied(), |x| {
                 if done.contains(&x) { vec![] } else { self.operands[&x].clone() }
@@ -130,7 +151,8 @@ impl<'g> Scope<'g> {
         spare.retain(|x| kind(*x).is_some() && waiting.binary_search(x).is_err());
         let mut order = Vec::new();
         loop {
-            let is_ready = |x: Expr<'g>, done: &Set<'g>| self.operands[&x].iter().all(|x| done.contains(x));
+            let is_ready =
+                |x: Expr<'g>, done: &Set<'g>| self.operands[&x].iter().all(|x| done.contains(x));
             waiting.retain(|&x| {
                 let goes = kind(x).is_none() && is_ready(x, done);
                 if goes {
@@ -142,7 +164,8 @@ impl<'g> Scope<'g> {
             // Maxima go first, since sums tend to wait for them.
             let ready = waiting.iter().filter(|&&x| is_ready(x, done)).filter_map(|&x| kind(x));
             let Some(next) = ready.min_by_key(|&kind| kind != Reduce::Max) else { break };
-            let joins = |x: &Expr<'g>| kind(*x) == Some(next) && is_ready(*x, done) && !done.contains(x);
+            let joins =
+                |x: &Expr<'g>| kind(*x) == Some(next) && is_ready(*x, done) && !done.contains(x);
             let pass: Vec<_> = waiting.iter().chain(&spare).copied().filter(joins).collect();
             done.extend(&pass);
             order.push(pass);
@@ -153,7 +176,9 @@ impl<'g> Scope<'g> {
     /// Holds back each inner region's nodes until one of this region's needs them. Those that none
     /// needs yet are returned, for a later block of this region.
     fn nest(&self, order: Vec<Group<'g>>, region: usize) -> (Vec<Statement<'g>>, Vec<Group<'g>>) {
-        let inner = |x: &Expr<'g>| self.path(self.region_of[x]).find(|&r| r != 0 && self.regions[r].parent == region);
+        let inner = |x: &Expr<'g>| {
+            self.path(self.region_of[x]).find(|&r| r != 0 && self.regions[r].parent == region)
+        };
         let mut held = BTreeMap::<usize, Vec<_>>::new();
         let mut statements = Vec::new();
         for group in order {
@@ -180,7 +205,11 @@ impl<'g> Scope<'g> {
         (statements, held.into_values().flatten().collect())
     }
 
-    fn guard(&self, order: Vec<Group<'g>>, region: usize) -> (Option<Statement<'g>>, Vec<Group<'g>>) {
+    fn guard(
+        &self,
+        order: Vec<Group<'g>>,
+        region: usize,
+    ) -> (Option<Statement<'g>>, Vec<Group<'g>>) {
         let mut results: Vec<_> = order.iter().flatten().copied().collect();
         let (body, left) = self.nest(order, region);
         results.retain(|x| !left.iter().any(|group| group.contains(x)));
@@ -192,4 +221,10 @@ impl<'g> Scope<'g> {
         let block = |(condition, when)| Statement::Guarded { condition, when, body, results };
         (self.regions[region].guard.map(block), left)
     }
+}
+
+/// Whether a piece is an exception, so that the other piece is not worth a test.
+fn is_rare(condition: Expr<'_>, piece: Expr<'_>) -> bool {
+    let is_exact_tie = matches!(condition.op(), Op::Compare(Comparison::Equal, ..) | Op::IsNan(_));
+    is_exact_tie && !condition.facts().plain || piece.literal().is_some_and(|x| !x.is_finite())
 }

@@ -44,7 +44,14 @@ pub(crate) fn listing(roots: &[Expr<'_>]) -> Listing {
     for x in nodes {
         let mut text = print(x, &|operand| texts[&operand].clone());
         let is_step = matches!(x.name(), Some(Name::Given(_)))
-            || text.0.len() > if uses[&x] > 1 { SHORT } else if roots.contains(&x) { usize::MAX } else { LONG };
+            || text.0.len()
+                > if uses[&x] > 1 {
+                    SHORT
+                } else if roots.contains(&x) {
+                    usize::MAX
+                } else {
+                    LONG
+                };
         if is_step && !x.op().operands().is_empty() {
             let name = names.of(x);
             steps.push((name.clone(), text.0));
@@ -60,7 +67,9 @@ pub(crate) fn inline(x: Expr<'_>) -> String {
     fn within(x: Expr<'_>, depth: usize) -> Text {
         print(x, &|operand| match operand.name() {
             Some(Name::Given(name)) if !operand.op().operands().is_empty() => (name, Binding::Atom),
-            _ if depth == 0 && !operand.op().operands().is_empty() => ("…".to_owned(), Binding::Atom),
+            _ if depth == 0 && !operand.op().operands().is_empty() => {
+                ("…".to_owned(), Binding::Atom)
+            }
             _ => within(operand, depth.saturating_sub(1)),
         })
     }

@@ -56,7 +56,9 @@ fn carried<'g>(nodes: &[Expr<'g>]) -> impl Fn(Expr<'g>) -> bool + use<'g> {
             Op::Mul(Zero::First, a, _) | Op::Ratio(a, _) => [of(a).clone(), none.clone()],
             Op::Binary(Binary::Powf, a, n) if n.range().nonzero => [of(a).clone(), none.clone()],
             // C's `pow` and `hypot` have results that hide a NaN.
-            Op::Binary(Binary::Powf | Binary::Hypot, ..) | Op::Powi(_, 0) => [none.clone(), none.clone()],
+            Op::Binary(Binary::Powf | Binary::Hypot, ..) | Op::Powi(_, 0) => {
+                [none.clone(), none.clone()]
+            }
             Op::Reduce(Reduce::Max, _) | Op::Pick(..) => [none.clone(), none.clone()],
             _ => [all(), none.clone()],
         };

@@ -214,3 +214,15 @@ fn derivative<T: Formula, F: Float, const ORDER: u8, const P: usize, const R: us
     }
     result
 }
+
+/// One step of [`Formula::prepare`]: the requirement at this position, and whether it holds.
+#[inline]
+pub fn require(requirement: usize, holds: bool) -> Result<(), usize> {
+    if holds { Ok(()) } else { Err(requirement) }
+}
+
+/// A term of parameters as one lane, so that the kernels' functions apply to it.
+#[inline]
+pub fn constant(value: f64) -> Real<f64> {
+    Real::new(value)
+}

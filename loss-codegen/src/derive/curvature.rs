@@ -29,7 +29,8 @@ pub(crate) fn curvature<'g>(
             Written::Div(a, b) if get(b).varies() && !get(b).range().nonzero => {
                 let (top, bottom) = (get(a), get(b));
                 below([top]).contains(&derivatives.gradient[input]).then(|| {
-                    let [da, db] = [a, b].map(|id| right.derivative(one_sided.translate(id), input));
+                    let [da, db] =
+                        [a, b].map(|id| right.derivative(one_sided.translate(id), input));
                     (top.equals(0.0) & bottom.equals(0.0)).select(da / db, top / bottom)
                 })
             }

@@ -10,7 +10,8 @@ pub(super) fn steepest<'g>(left: Expr<'g>, right: Expr<'g>) -> Expr<'g> {
 }
 
 fn within<'g>(left: Expr<'g>, right: Expr<'g>, depth: usize) -> Expr<'g> {
-    let (falls_left, falls_right) = (!left.range().is_nonpositive(), !right.range().is_nonnegative());
+    let (falls_left, falls_right) =
+        (!left.range().is_nonpositive(), !right.range().is_nonnegative());
     match (left.op(), right.op()) {
         _ if left == right => return left,
         _ if !falls_left && !falls_right => return left.number(0.0),
@@ -33,7 +34,13 @@ fn within<'g>(left: Expr<'g>, right: Expr<'g>, depth: usize) -> Expr<'g> {
 }
 
 /// Three pieces, where the sides choose between `a` and `b` by conditions that differ only at a tie.
-fn at_tie<'g>(left: Expr<'g>, right: Expr<'g>, a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
+fn at_tie<'g>(
+    left: Expr<'g>,
+    right: Expr<'g>,
+    a: Expr<'g>,
+    b: Expr<'g>,
+    depth: usize,
+) -> Option<Expr<'g>> {
     let (Op::Compare(first, x, y), Op::Compare(second, u, v)) = (left.op(), right.op()) else {
         return None;
     };

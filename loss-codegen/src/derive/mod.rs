@@ -41,7 +41,11 @@ pub(crate) fn derive<'g>(value: Expr<'g>, requirements: &[Expr<'g>]) -> Derivati
         }
     }
     let sides = Sides { value, requirements, course: course(&kinks, &boundaries) };
-    let gradient = if kinks.is_empty() { piecewise.clone() } else { sides.gradient(&piecewise, &kinks, smooth) };
+    let gradient = if kinks.is_empty() {
+        piecewise.clone()
+    } else {
+        sides.gradient(&piecewise, &kinks, smooth)
+    };
     let hessian = sides.hessian(&piecewise, &mut selected);
     Derivatives { gradient, hessian, piecewise }
 }
@@ -71,7 +75,9 @@ fn holds_one_coordinate(x: Expr<'_>) -> bool {
 fn course(kinks: &[Expr<'_>], boundaries: &[Expr<'_>]) -> Course {
     match boundaries {
         _ if kinks.iter().all(|&kink| holds_one_coordinate(kink)) => Course::Diagonal,
-        [only] if !matches!(only.op(), Op::Compare(Comparison::Equal | Comparison::NotEqual, ..)) => {
+        [only]
+            if !matches!(only.op(), Op::Compare(Comparison::Equal | Comparison::NotEqual, ..)) =>
+        {
             Course::Across
         }
         _ => Course::Oblique,
@@ -105,7 +111,10 @@ impl<'g> Sides<'_, 'g> {
         let x = self.value.graph.node(Op::Input(input));
         let has_edge = |requirement: &Expr<'g>| {
             let is_closed = |c: &Expr<'g>| {
-                matches!(c.op(), Op::Compare(Comparison::LessOrEqual | Comparison::GreaterOrEqual, ..))
+                matches!(
+                    c.op(),
+                    Op::Compare(Comparison::LessOrEqual | Comparison::GreaterOrEqual, ..)
+                )
             };
             self.course == Course::Diagonal
                 && requirement.facts().predictions == x.facts().predictions
@@ -120,20 +129,30 @@ impl<'g> Sides<'_, 'g> {
     }
 
     /// A piece can be NaN at its own edge, as `sin(x) / x` is. The selected piece then stands.
-    fn or_selected(&self, view: &View<'g>, side: Expr<'g>, selected: impl FnOnce() -> Expr<'g>) -> Expr<'g> {
+    fn or_selected(
+        &self,
+        view: &View<'g>,
+        side: Expr<'g>,
+        selected: impl FnOnce() -> Expr<'g>,
+    ) -> Expr<'g> {
         let has_other_piece = view.value != self.value && side.facts().singular;
         if has_other_piece { side.is_nan().select(selected(), side) } else { side }
     }
 
-    fn gradient(&self, piecewise: &[Expr<'g>], kinks: &[Expr<'g>], smooth: Set<'g>) -> Vec<Expr<'g>> {
+    fn gradient(
+        &self,
+        piecewise: &[Expr<'g>],
+        kinks: &[Expr<'g>],
+        smooth: Set<'g>,
+    ) -> Vec<Expr<'g>> {
         let (mut left, mut right) = (self.view(-1.0, smooth.clone()), self.view(1.0, smooth));
         let jumps = match self.value.graph.formula.allowed.jump {
             true => differ(left.value, self.value) | differ(right.value, self.value),
             false => self.value.graph.truth(false),
         };
         let slope = |(input, &selected): (usize, &Expr<'g>)| {
-            let [from_left, from_right] =
-                [&left, &right].map(|view| self.or_selected(view, view.gradient[input], || selected));
+            let [from_left, from_right] = [&left, &right]
+                .map(|view| self.or_selected(view, view.gradient[input], || selected));
             let between = match self.course {
                 _ if from_left == from_right => from_right,
                 Course::Diagonal => kink::steepest(from_left, from_right),
@@ -154,7 +173,8 @@ impl<'g> Sides<'_, 'g> {
             self.or_selected(view, side, || selected.derivative(piecewise[input], input))
         };
         let entry = |input| {
-            let (inside, from_right) = (self.is_inside(&mut right, input), second(&mut right, input));
+            let (inside, from_right) =
+                (self.is_inside(&mut right, input), second(&mut right, input));
             if inside.op() == Op::Truth(true) {
                 return from_right;
             }
@@ -168,7 +188,11 @@ impl<'g> Sides<'_, 'g> {
 /// Whether two values are more than some 16 ulp apart, in whichever float type they have.
 fn differ<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     let size = b.call(Unary::Abs);
-    if a == b { a.graph.truth(false) } else { (size + (a - b).call(Unary::Abs) * 0.031_25).exceeds(size) }
+    if a == b {
+        a.graph.truth(false)
+    } else {
+        (size + (a - b).call(Unary::Abs) * 0.031_25).exceeds(size)
+    }
 }
 
 /// Lets the kernel skip the work of the sides where no lane is on a boundary.
@@ -177,7 +201,8 @@ fn only_on_ties<'g>(everywhere: Expr<'g>, elsewhere: Expr<'g>, kinks: &[Expr<'g>
     let extra: Vec<_> = below([everywhere]).into_iter().filter(|x| !shared.contains(x)).collect();
     let cost: u32 = extra.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
     // A tie in one element reaches the others through a reduction.
-    let spreads = extra.iter().any(|x| matches!(x.op(), Op::Reduce(..) | Op::Along(..) | Op::Pick(..)));
+    let spreads =
+        extra.iter().any(|x| matches!(x.op(), Op::Reduce(..) | Op::Along(..) | Op::Pick(..)));
     let stays_local = !spreads && elsewhere.is_row() || kinks.iter().all(|kink| !kink.is_row());
     if cost <= CHEAP_SIDE + 2 * kinks.len() as u32 || !stays_local {
         return everywhere;
@@ -186,5 +211,7 @@ fn only_on_ties<'g>(everywhere: Expr<'g>, elsewhere: Expr<'g>, kinks: &[Expr<'g>
         Op::Compare(_, a, b) => Some(a.equals(b)),
         _ => None,
     });
-    ties.fold(elsewhere.graph.truth(false), |a, b| a | b).called("on_boundary").select(everywhere, elsewhere)
+    ties.fold(elsewhere.graph.truth(false), |a, b| a | b)
+        .called("on_boundary")
+        .select(everywhere, elsewhere)
 }

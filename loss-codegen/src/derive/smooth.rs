@@ -18,7 +18,8 @@ pub(super) fn is_smooth<'g>(comparison: Expr<'g>, gradients: &[Expr<'g>]) -> boo
     }
     let agree = |input, root| {
         gradients.iter().all(|&gradient| {
-            let [a, b] = [true, false].map(|truth| on_boundary(gradient, comparison, truth, input, root));
+            let [a, b] =
+                [true, false].map(|truth| on_boundary(gradient, comparison, truth, input, root));
             constant(a - b) == Some(0.0)
         })
     };
@@ -41,7 +42,8 @@ fn roots(comparison: Expr<'_>) -> Option<(Expr<'_>, Vec<Expr<'_>>)> {
     let root = |gap| {
         let slope = Differentiator::default().derivative(gap, index);
         let is_linear = !slope.varies() && is_arithmetic(gap);
-        let at_zero = gap.rebuild(|old, op| if old == input { a.number(0.0) } else { a.graph.make(op) });
+        let at_zero =
+            gap.rebuild(|old, op| if old == input { a.number(0.0) } else { a.graph.make(op) });
         Some(Polynomial::of(-at_zero / slope).filter(|_| is_linear)?.build(a))
     };
     Some((input, gaps.into_iter().map(root).collect::<Option<_>>()?))
@@ -50,7 +52,10 @@ fn roots(comparison: Expr<'_>) -> Option<(Expr<'_>, Vec<Expr<'_>>)> {
 /// Whether the prediction enters through arithmetic alone.
 fn is_arithmetic(x: Expr<'_>) -> bool {
     below([x]).into_iter().filter(|x| x.varies()).all(|x| {
-        matches!(x.op(), Op::Input(_) | Op::Neg(_) | Op::Add(..) | Op::Sub(..) | Op::Mul(..) | Op::Div(..))
+        matches!(
+            x.op(),
+            Op::Input(_) | Op::Neg(_) | Op::Add(..) | Op::Sub(..) | Op::Mul(..) | Op::Div(..)
+        )
     })
 }
 

@@ -118,7 +118,9 @@ impl<'g> Differentiator<'g> {
             && is_source(x)
         {
             return match x.op() {
-                Op::Along(kind, _) if source_of(x) == source => by_logarithm(kind, x, x.number(1.0)),
+                Op::Along(kind, _) if source_of(x) == source => {
+                    by_logarithm(kind, x, x.number(1.0))
+                }
                 _ => x.number(if x == source { 1.0 } else { 0.0 }),
             };
         }
@@ -163,7 +165,9 @@ impl<'g> Differentiator<'g> {
             Op::Along(kind, logits) => {
                 let slope = d(logits);
                 let logarithm = match row_input(x, by) {
-                    Some(_) if !logits.facts().coupled => logits.along(Along::Complement).times(slope),
+                    Some(_) if !logits.facts().coupled => {
+                        logits.along(Along::Complement).times(slope)
+                    }
                     _ => slope.minus(self.tangent(logits.reduce(Reduce::LogSumExp), by)),
                 };
                 by_logarithm(kind, x, logarithm)
@@ -173,7 +177,8 @@ impl<'g> Differentiator<'g> {
     }
 
     fn seed(&self, x: Expr<'g>, input: usize, by: By<'g>) -> Expr<'g> {
-        if by != By::Course || self.side.as_ref().is_none_or(|side| side.course != Course::Oblique) {
+        if by != By::Course || self.side.as_ref().is_none_or(|side| side.course != Course::Oblique)
+        {
             return x.number(1.0);
         }
         // Square roots of different numbers have no simple relation that a boundary could share.
@@ -199,7 +204,8 @@ impl<'g> Differentiator<'g> {
                 Op::Select(_, a, b) => vec![a, b],
                 op => op.operands(),
             };
-            let sources = reach([row], inside).into_iter().filter(|&x| is_source(x) && !is_constant(x, by));
+            let sources =
+                reach([row], inside).into_iter().filter(|&x| is_source(x) && !is_constant(x, by));
             let sources: std::collections::BTreeSet<_> = sources.map(source_of).collect();
             for source in sources {
                 let adjoint = weights.times(self.tangent(row, By::Source(source)));

@@ -6,11 +6,14 @@ use crate::names::Names;
 use loss_formula::{Argument, ArgumentKind, Parameter};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+
+/// What the generated items import from `loss-core`.
+const IMPORTS: [&str; 8] =
+    ["Batch", "Error", "Float", "Input", "Kind", "Number", "Prediction", "formula"];
 
 pub(super) struct Api<'a> {
     pub core: &'a TokenStream,
-    /// The `cfg` attributes, which every item repeats.
-    pub cfg: TokenStream,
     pub name: &'a Ident,
     pub arguments: &'a [Argument],
     pub predictions: usize,
@@ -18,6 +21,26 @@ pub(super) struct Api<'a> {
 }
 
 impl Api<'_> {
+    /// The `impl`s in a scope of their own, where the user's names cannot get in the way.
+    pub fn scope(&self, cfg: &TokenStream, impls: &TokenStream) -> TokenStream {
+        let (core, name, imports) = (self.core, self.name, IMPORTS.map(identifier));
+        let mut scope = quote!({
+            use ::core::result::Result::{self, Ok};
+            use #core::{#(#imports),*};
+            #impls
+        });
+        if self.own_type() != *name {
+            scope = quote!({ type Declared = #name; #scope });
+        }
+        quote!(#cfg #[allow(dead_code, deprecated, clippy::all, clippy::pedantic)] const _: () = #scope;)
+    }
+
+    /// The loss's name inside the scope: an alias, if an import hides the name itself.
+    pub fn own_type(&self) -> Ident {
+        let is_hidden = IMPORTS.iter().chain(&["Result", "Ok"]).any(|import| self.name == import);
+        if is_hidden { identifier("Declared") } else { self.name.clone() }
+    }
+
     pub fn fields(&self) -> Vec<Ident> {
         self.parameters.iter().map(|parameter| identifier(&parameter.name)).collect()
     }
@@ -30,53 +53,56 @@ impl Api<'_> {
 
     /// The standard traits. `derive(Clone, Copy)` would put an `unsafe impl` in the expansion.
     pub fn traits(&self) -> TokenStream {
-        let Self { cfg, name, .. } = self;
-        let fields = self.fields();
+        let (name, fields) = (self.own_type(), self.fields());
         let labels = self.parameters.iter().map(|parameter| &parameter.name);
-        let label = name.to_string();
+        let label = self.name.unraw().to_string();
         let defaults = self.body(|parameter| {
             let default = float(parameter.default);
             quote!(: #default)
         });
         quote! {
-            #cfg impl ::core::marker::Copy for #name {}
-            #cfg #[automatically_derived] impl ::core::clone::Clone for #name {
+            impl ::core::marker::Copy for #name {}
+            impl ::core::clone::Clone for #name {
                 fn clone(&self) -> Self { *self }
             }
-            #cfg impl ::core::cmp::PartialEq for #name {
+            impl ::core::cmp::PartialEq for #name {
                 fn eq(&self, other: &Self) -> bool { (#(self.#fields,)*).eq(&(#(other.#fields,)*)) }
             }
-            #cfg impl ::core::fmt::Debug for #name {
+            impl ::core::fmt::Debug for #name {
                 fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     f.debug_struct(#label) #(.field(#labels, &self.#fields))* .finish()
                 }
             }
-            #cfg impl ::core::default::Default for #name {
+            impl ::core::default::Default for #name {
                 fn default() -> Self { Self #defaults }
             }
         }
     }
 
     pub fn methods(&self) -> TokenStream {
-        let Self { cfg, name, .. } = self;
-        let (constructors, one_sample, batch) = (self.constructors(), self.one_sample(), self.batch());
+        let name = self.own_type();
+        let (constructors, one_sample, batch) =
+            (self.constructors(), self.one_sample(), self.batch());
         quote! {
-            #cfg
-            #[allow(dead_code, clippy::all, clippy::pedantic)]
             impl #name { #constructors #one_sample #batch }
         }
     }
 
     fn constructors(&self) -> TokenStream {
-        let (core, fields) = (self.core, self.fields());
+        let fields = self.fields();
         if fields.is_empty() {
             return TokenStream::new();
         }
-        let result = quote!(::core::result::Result<Self, #core::Error>);
+        let result = quote!(Result<Self, Error>);
         let accessors = self.parameters.iter().zip(&fields).map(|(parameter, field)| {
             let with = format_ident!("with_{}", parameter.name);
-            let others = fields.iter().map(|other| if other == field { quote!(#other) } else { quote!(self.#other) });
-            let changes = format!(" The same loss with another `{}`, checked as in [`Self::new`].", parameter.name);
+            let others = fields
+                .iter()
+                .map(|other| if other == field { quote!(#other) } else { quote!(self.#other) });
+            let changes = format!(
+                " The same loss with another `{}`, checked as in [`Self::new`].",
+                parameter.name
+            );
             let reads = match parameter.docs.as_str() {
                 "" => format!(" The parameter `{}`.", parameter.name),
                 docs => docs.to_owned(),
@@ -90,7 +116,7 @@ impl Api<'_> {
         });
         quote! {
             /// The loss with these parameters. It fails if one is NaN or breaks a `require`.
-            pub fn new(#(#fields: f64),*) -> #result { #core::formula::checked([#(#fields),*]) }
+            pub fn new(#(#fields: f64),*) -> #result { formula::checked([#(#fields),*]) }
             #(#accessors)*
         }
     }
@@ -99,7 +125,8 @@ impl Api<'_> {
     fn argument_names(&self) -> Vec<Ident> {
         let mut names = Names::default();
         let name = |argument: &Argument| {
-            let words = argument.name.split(|c: char| "[], ".contains(c)).filter(|word| !word.is_empty());
+            let words =
+                argument.name.split(|c: char| "[], ".contains(c)).filter(|word| !word.is_empty());
             identifier(&names.fresh(&words.take(4).collect::<Vec<_>>().join("_")))
         };
         self.arguments.iter().map(name).collect()
@@ -119,12 +146,11 @@ impl Api<'_> {
     }
 
     fn one_sample(&self) -> TokenStream {
-        let core = self.core;
         let (mut types, mut scalars, mut rows) = (Vec::new(), Vec::new(), Vec::new());
         for (at, (argument, name)) in self.arguments.iter().zip(self.argument_names()).enumerate() {
             types.push(match argument.kind {
                 ArgumentKind::Real if at < self.predictions => quote!(F),
-                ArgumentKind::Real | ArgumentKind::Index => quote!(impl #core::Number),
+                ArgumentKind::Real | ArgumentKind::Index => quote!(impl Number),
                 ArgumentKind::Bool => quote!(bool),
                 ArgumentKind::Row => quote!(impl ::core::convert::AsRef<[F]>),
                 ArgumentKind::Fixed(len) => {
@@ -135,29 +161,32 @@ impl Api<'_> {
             match argument.kind {
                 ArgumentKind::Real if at < self.predictions => scalars.push(quote!(#name)),
                 ArgumentKind::Real => scalars.push(quote!(#name.to_float())),
-                ArgumentKind::Bool => scalars.push(quote!(#core::Number::to_float(#name))),
+                ArgumentKind::Bool => scalars.push(quote!(Number::to_float(#name))),
                 ArgumentKind::Index => scalars.push(quote!(#name.to_index())),
                 ArgumentKind::Row => rows.push(quote!(#name.as_ref())),
                 ArgumentKind::Fixed(len) => {
-                    scalars.extend((0..len).map(Literal::usize_unsuffixed).map(|i| quote!(#name.borrow()[#i])));
+                    scalars.extend(
+                        (0..len).map(Literal::usize_unsuffixed).map(|i| quote!(#name.borrow()[#i])),
+                    );
                 }
             }
         }
-        let (signature, inputs) = (self.signature(&types), quote!(self, &[#(#scalars),*], &[#(#rows),*]));
+        let (signature, inputs) =
+            (self.signature(&types), quote!(self, &[#(#scalars),*], &[#(#rows),*]));
         let (output, pattern, result) = self.derivative_shape();
         quote! {
             /// The loss of one sample, or NaN if the sample is outside the domain.
-            pub fn value<F: #core::Float>(#signature) -> F {
-                #core::formula::value(#inputs)
+            pub fn value<F: Float>(#signature) -> F {
+                formula::value(#inputs)
             }
             /// The derivative of [`Self::value`] by the prediction.
-            pub fn gradient<F: #core::Float>(#signature) -> #output {
-                let #pattern = #core::formula::gradient(#inputs);
+            pub fn gradient<F: Float>(#signature) -> #output {
+                let #pattern = formula::gradient(#inputs);
                 #result
             }
             /// The second derivative by each element of the prediction.
-            pub fn hessian<F: #core::Float>(#signature) -> #output {
-                let #pattern = #core::formula::hessian(#inputs);
+            pub fn hessian<F: Float>(#signature) -> #output {
+                let #pattern = formula::hessian(#inputs);
                 #result
             }
         }
@@ -166,7 +195,9 @@ impl Api<'_> {
     /// The type of a derivative, a pattern for what the runtime gives, and the one from the other.
     fn derivative_shape(&self) -> (TokenStream, TokenStream, TokenStream) {
         let (mut types, mut results, mut scalars, mut rows) = (vec![], vec![], vec![], vec![]);
-        for (argument, name) in self.arguments.iter().zip(self.argument_names()).take(self.predictions) {
+        for (argument, name) in
+            self.arguments.iter().zip(self.argument_names()).take(self.predictions)
+        {
             let name = format_ident!("by_{name}");
             let (kind, result) = match argument.kind {
                 ArgumentKind::Row => {
@@ -174,7 +205,8 @@ impl Api<'_> {
                     (quote!(::std::vec::Vec<F>), quote!(#name))
                 }
                 ArgumentKind::Fixed(len) => {
-                    let elements: Vec<_> = (0..len).map(|i| format_ident!("{name}_at_{i}")).collect();
+                    let elements: Vec<_> =
+                        (0..len).map(|i| format_ident!("{name}_at_{i}")).collect();
                     scalars.extend(elements.clone());
                     let len = Literal::usize_unsuffixed(len);
                     (quote!([F; #len]), quote!([#(#elements),*]))
@@ -191,24 +223,25 @@ impl Api<'_> {
     }
 
     fn batch(&self) -> TokenStream {
-        let (core, names) = (self.core, self.argument_names());
+        let names = self.argument_names();
         let (predictions, data) = names.split_at(self.predictions);
         let letters: Vec<_> = match self.predictions {
             1 => vec![format_ident!("P")],
             count => (1..=count).map(|i| format_ident!("P{i}")).collect(),
         };
-        let inputs = data.iter().map(|_| quote!(impl #core::Input<'a>));
+        let inputs = data.iter().map(|_| quote!(impl Input<'a>));
         let types: Vec<_> = letters.iter().map(|letter| quote!(#letter)).chain(inputs).collect();
         let (signature, prediction) = (self.signature(&types), self.grouped(&letters));
         let (generics, bound) = match self.predictions {
-            1 => (quote!(P: #core::Prediction<'a>), None),
-            _ => (quote!(#(#letters),*), Some(quote!(where #prediction: #core::Prediction<'a>))),
+            1 => (quote!(P: Prediction<'a>), None),
+            _ => (quote!(#(#letters),*), Some(quote!(where #prediction: Prediction<'a>))),
         };
-        let (predictions, count) = (self.grouped(predictions), Literal::usize_unsuffixed(data.len()));
+        let (predictions, count) =
+            (self.grouped(predictions), Literal::usize_unsuffixed(data.len()));
         quote! {
             /// Many samples, to weight, reduce and differentiate.
-            pub fn batch<'a, #generics>(#signature) -> #core::Batch<'a, Self, #prediction, #count> #bound {
-                #core::Batch::new(*self, #predictions, [#(#data.into_column()),*])
+            pub fn batch<'a, #generics>(#signature) -> Batch<'a, Self, #prediction, #count> #bound {
+                Batch::new(*self, #predictions, [#(#data.into_column()),*])
             }
         }
     }

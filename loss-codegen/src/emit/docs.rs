@@ -11,16 +11,26 @@ const LONGEST_GRADIENT: usize = 40;
 const MOST_REWRITES: usize = 12;
 
 pub(super) fn docs(formula: &Formula, compiled: &Compiled<'_>, analysis: &Analysis) -> TokenStream {
-    let is_formula = |line: &&str| !["///", "#[", "case "].iter().any(|start| line.trim_start().starts_with(start));
-    let mut listing: Vec<_> = formula.source.lines().filter(is_formula).filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
+    let is_formula = |line: &&str| {
+        !["///", "#[", "case "].iter().any(|start| line.trim_start().starts_with(start))
+    };
+    let mut listing: Vec<_> = formula
+        .source
+        .lines()
+        .filter(is_formula)
+        .filter(|line| !line.trim().is_empty())
+        .map(str::to_owned)
+        .collect();
     listing.extend(gradient(formula, compiled));
     listing.extend(analysis.boundaries.iter().map(|boundary| format!("// boundary: {boundary}")));
     let rewrites = compiled.rewrites.iter().take(MOST_REWRITES);
-    listing.extend(rewrites.map(|(written, stable)| format!("// rewritten: {written} => {stable}")));
+    listing
+        .extend(rewrites.map(|(written, stable)| format!("// rewritten: {written} => {stable}")));
 
     // No token of the language holds a backtick, so nothing in the listing can end its fence.
     let listing = listing.iter().map(|line| format!(" {}", line.replace('`', "")));
-    let summary = formula.docs.trim().is_empty().then(|| quote!(#[doc = " A loss declared with `loss!`."]));
+    let summary =
+        formula.docs.trim().is_empty().then(|| quote!(#[doc = " A loss declared with `loss!`."]));
     quote! {
         #summary
         #[doc = ""]
@@ -33,7 +43,10 @@ pub(super) fn docs(formula: &Formula, compiled: &Compiled<'_>, analysis: &Analys
 fn gradient(formula: &Formula, compiled: &Compiled<'_>) -> Vec<String> {
     let listing = compiled.gradient_text();
     if listing.steps.len() > LONGEST_GRADIENT {
-        return vec![format!("// The gradient takes {} steps: see the expansion.", listing.steps.len())];
+        return vec![format!(
+            "// The gradient takes {} steps: see the expansion.",
+            listing.steps.len()
+        )];
     }
     let written = |name: &str| formula.nodes.iter().any(|node| node.name.as_deref() == Some(name));
     let steps = listing.steps.iter().filter(|step| !written(&step.0));

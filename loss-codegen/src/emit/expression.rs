@@ -11,8 +11,7 @@ use quote::{ToTokens, quote};
 type Code = (TokenStream, Binding);
 
 #[derive(Clone)]
-pub(super) struct Printer<'a, 'g> {
-    pub core: &'a TokenStream,
+pub(super) struct Printer<'g> {
     pub sample: Ident,
     pub at: Ident,
     /// The variables in scope.
@@ -37,7 +36,7 @@ pub(super) fn float(value: f64) -> TokenStream {
     }
 }
 
-impl<'g> Printer<'_, 'g> {
+impl<'g> Printer<'g> {
     pub fn tokens(&self, x: Expr<'g>) -> TokenStream {
         self.code(x).0
     }
@@ -86,7 +85,9 @@ impl<'g> Printer<'_, 'g> {
             (quote!(#a #operator #b), binding)
         };
         match x.op() {
-            Op::Number(value) => (float(value.get()), if value.get() < 0.0 { Prefix } else { Atom }),
+            Op::Number(value) => {
+                (float(value.get()), if value.get() < 0.0 { Prefix } else { Atom })
+            }
             Op::Truth(value) => (quote!(#value), Atom),
             Op::Len => (quote!(#sample.row_len()), Atom),
             Op::Position => (quote!(#sample.position(#at)), Atom),
@@ -106,8 +107,12 @@ impl<'g> Printer<'_, 'g> {
             Op::Mul(Zero::Neither, a, b) => infix(a, quote!(*), b, Product, Prefix),
             Op::Mul(_, a, b) => self.call(x, b, "scaled_by", [self.tokens(a)]),
             Op::Div(a, b) => infix(a, quote!(/), b, Product, Prefix),
-            Op::Powi(a, n) => self.call(x, a, "powi", [Literal::i32_unsuffixed(n).to_token_stream()]),
-            Op::PowBelow(a, n, above) => self.call(x, a, "powf_below", [self.tokens(n), self.lanes(above)]),
+            Op::Powi(a, n) => {
+                self.call(x, a, "powi", [Literal::i32_unsuffixed(n).to_token_stream()])
+            }
+            Op::PowBelow(a, n, above) => {
+                self.call(x, a, "powf_below", [self.tokens(n), self.lanes(above)])
+            }
             Op::Unary(function, a) => self.call(x, a, function.entry().name, []),
             Op::Binary(function, a, b) => {
                 let commutes = matches!(function, Binary::Min | Binary::Max | Binary::Hypot);
@@ -126,7 +131,8 @@ impl<'g> Printer<'_, 'g> {
             Op::And(a, b) => masks(a, quote!(&), b, Both),
             Op::Or(a, b) => masks(a, quote!(|), b, Either),
             Op::Select(condition, a, b) if condition.is_uniform() => {
-                let piece = |piece| if x.is_uniform() { self.tokens(piece) } else { self.lanes(piece) };
+                let piece =
+                    |piece| if x.is_uniform() { self.tokens(piece) } else { self.lanes(piece) };
                 let (condition, a, b) = (self.tokens(condition), piece(a), piece(b));
                 (quote!(if #condition { #a } else { #b }), Block)
             }
@@ -139,12 +145,18 @@ impl<'g> Printer<'_, 'g> {
     }
 
     /// A method of `Real`, which serves terms of parameters too.
-    fn call<const N: usize>(&self, x: Expr<'g>, receiver: Expr<'g>, name: &str, arguments: [TokenStream; N]) -> Code {
+    fn call<const N: usize>(
+        &self,
+        x: Expr<'g>,
+        receiver: Expr<'g>,
+        name: &str,
+        arguments: [TokenStream; N],
+    ) -> Code {
         if !x.is_uniform() {
             return method(self.in_lanes(receiver), name, arguments);
         }
-        let (core, receiver) = (self.core, self.tokens(receiver));
-        let result = method((quote!(#core::Real::<f64>::new(#receiver)), Atom), name, arguments);
+        let receiver = self.tokens(receiver);
+        let result = method((quote!(formula::constant(#receiver)), Atom), name, arguments);
         method(result, "get", [])
     }
 

@@ -15,15 +15,16 @@ use quote::quote;
 const LONGEST: usize = 9;
 
 /// The items of `impl Formula` that come from the body of the declaration.
-pub(super) fn kernel(core: &TokenStream, formula: &Formula, compiled: &Compiled<'_>) -> TokenStream {
+pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream {
     let plan = Plan::new(compiled);
     let mut names = Names::new(formula);
     let [sample, at] = ["sample", "at"].map(|name| identifier(&names.fresh(name)));
-    let printer = Printer { core, sample, at, bound: Map::default() };
+    let printer = Printer { sample, at, bound: Map::default() };
     let mut writer = Writer { printer, names, sizes: Map::default(), plan: &plan, passes: 0 };
     let prepare = writer.prepare(compiled);
     let evaluate = writer.evaluate(compiled);
-    let types = plan.hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
+    let types =
+        plan.hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
     let kept = Literal::usize_unsuffixed(plan.kept.len());
     let kept = (!plan.kept.is_empty()).then(|| quote!(const KEPT: usize = #kept;));
     quote! {
@@ -35,7 +36,7 @@ pub(super) fn kernel(core: &TokenStream, formula: &Formula, compiled: &Compiled<
 }
 
 struct Writer<'a, 'g> {
-    printer: Printer<'a, 'g>,
+    printer: Printer<'g>,
     names: Names,
     /// How many operations each expression without a variable has.
     sizes: Map<'g, usize>,
@@ -47,11 +48,13 @@ struct Writer<'a, 'g> {
 impl<'g> Writer<'_, 'g> {
     fn prepare(&mut self, compiled: &Compiled<'g>) -> TokenStream {
         let graph = compiled.value.graph;
-        let parameters: Vec<_> = graph.formula.parameters.iter().map(|x| identifier(&x.name)).collect();
+        let parameters: Vec<_> =
+            graph.formula.parameters.iter().map(|x| identifier(&x.name)).collect();
         let nodes = (0..).map(|i| graph.node(Op::Parameter(i)));
         self.printer.bound.extend(nodes.zip(parameters.clone()));
 
-        let checks: Vec<_> = compiled.requirements.iter().filter(|entry| entry.1.is_uniform()).collect();
+        let checks: Vec<_> =
+            compiled.requirements.iter().filter(|entry| entry.1.is_uniform()).collect();
         let roots = checks.iter().map(|entry| entry.1).chain(self.plan.hoisted.iter().copied());
         let nodes = below(roots.clone());
         let mut uses = Map::<usize>::default();
@@ -62,13 +65,13 @@ impl<'g> Writer<'_, 'g> {
         }
         let steps: Vec<_> = nodes.iter().map(|&x| self.step(x, uses[&x] > 1)).collect();
         let checks = checks.iter().map(|&&(index, holds)| {
-            let (index, broken) = (Literal::usize_unsuffixed(index), self.printer.any(holds, false));
-            quote!(if #broken { return Err(#index); })
+            let (index, holds) = (Literal::usize_unsuffixed(index), self.printer.tokens(holds));
+            quote!(formula::require(#index, #holds)?;)
         });
         let constants = self.plan.hoisted.iter().map(|&x| self.printer.tokens(x));
         let code = quote! {
             #[inline]
-            fn prepare([#(#parameters),*]: Self::Parameters) -> ::core::result::Result<Self::Constants, usize> {
+            fn prepare([#(#parameters),*]: Self::Parameters) -> Result<Self::Constants, usize> {
                 #(#steps)*
                 #(#checks)*
                 Ok((#(#constants,)*))
@@ -82,16 +85,19 @@ impl<'g> Writer<'_, 'g> {
         let (graph, plan) = (compiled.value.graph, self.plan);
         let constants: Vec<_> = plan.hoisted.iter().map(|&x| self.printer.tokens(x)).collect();
         let mut scalars = Vec::new();
-        for (i, input) in graph.formula.inputs.iter().enumerate().filter(|x| x.1.kind != InputKind::Row) {
+        for (i, input) in
+            graph.formula.inputs.iter().enumerate().filter(|x| x.1.kind != InputKind::Row)
+        {
             scalars.push(identifier(&input.name));
             self.printer.bound.insert(graph.node(Op::Input(i)), identifier(&input.name));
         }
-        let (core, sample) = (self.printer.core, self.printer.sample.clone());
-        let scalars = (!scalars.is_empty()).then(|| quote!(let [#(#scalars),*] = #sample.scalars();));
+        let sample = self.printer.sample.clone();
+        let scalars =
+            (!scalars.is_empty()).then(|| quote!(let [#(#scalars),*] = #sample.scalars();));
         let stages: Vec<_> = plan.stages.iter().map(|stage| self.stage(stage, compiled)).collect();
         quote! {
             #[inline(always)]
-            fn evaluate<S: #core::formula::Sample>((#(#constants,)*): Self::Constants, #sample: &mut S) {
+            fn evaluate<S: formula::Sample>((#(#constants,)*): Self::Constants, #sample: &mut S) {
                 #scalars
                 #(#stages)*
             }
@@ -109,14 +115,18 @@ impl<'g> Writer<'_, 'g> {
             _ => ["hessian", "row_hessian"].map(identifier),
         };
         if stage.order == Order::Value {
-            for &(index, holds) in compiled.requirements.iter().filter(|entry| !entry.1.is_uniform()) {
+            for &(index, holds) in
+                compiled.requirements.iter().filter(|entry| !entry.1.is_uniform())
+            {
                 let (index, holds) = (Literal::usize_unsuffixed(index), self.printer.lanes(holds));
                 code.extend(quote!(#sample.require(#index, #holds);));
             }
             let value = self.printer.lanes(compiled.value);
             return quote!(#code #sample.value(#value););
         }
-        for (input, &x) in stage.results.iter().enumerate().filter(|x| rows.iter().all(|row| row.0 != x.0)) {
+        for (input, &x) in
+            stage.results.iter().enumerate().filter(|x| rows.iter().all(|row| row.0 != x.0))
+        {
             let (scalar, x) = (slot(formula, input), self.printer.lanes(x));
             code.extend(quote!(#sample.#by_scalar(#scalar, #x);));
         }
@@ -148,7 +158,12 @@ impl<'g> Writer<'_, 'g> {
     }
 
     /// `results` leave the block that the statement is in.
-    fn statement(&mut self, statement: &Statement<'g>, uses: &Map<'g, usize>, results: &[Expr<'g>]) -> TokenStream {
+    fn statement(
+        &mut self,
+        statement: &Statement<'g>,
+        uses: &Map<'g, usize>,
+        results: &[Expr<'g>],
+    ) -> TokenStream {
         let sample = self.printer.sample.clone();
         match statement {
             Statement::Let(x) => {
@@ -157,7 +172,8 @@ impl<'g> Writer<'_, 'g> {
             }
             Statement::Pass(reductions) => {
                 let terms = self.pass(|printer| {
-                    let terms = reductions.iter().flat_map(|x| x.op().operands()).map(|x| printer.lanes(x));
+                    let terms =
+                        reductions.iter().flat_map(|x| x.op().operands()).map(|x| printer.lanes(x));
                     quote!([#(#terms),*])
                 });
                 let is_max = matches!(reductions[0].op(), Op::Reduce(Reduce::Max, _));
@@ -167,16 +183,24 @@ impl<'g> Writer<'_, 'g> {
             }
             Statement::Guarded { condition, when, body, results } => {
                 let test = self.printer.any(*condition, *when);
-                let body: TokenStream = body.iter().map(|inner| self.statement(inner, uses, results)).collect();
+                let ends_in_result =
+                    matches!((body.last(), &results[..]), (Some(Statement::Let(x)), [y]) if x == y);
+                let body = &body[..body.len() - usize::from(ends_in_result)];
+                let body: TokenStream =
+                    body.iter().map(|inner| self.statement(inner, uses, results)).collect();
+                let values = tuple(results.iter().map(|&x| self.printer.tokens(x)));
+                if ends_in_result {
+                    self.bind(results[0]);
+                }
                 let names = tuple(results.iter().map(|&x| self.printer.tokens(x)));
                 let unused = tuple(results.iter().map(|&x| self.printer.unused(x)));
-                quote!(let #names = if #test { #body #names } else { #unused };)
+                quote!(let #names = if #test { #body #values } else { #unused };)
             }
         }
     }
 
     /// The closure of the next pass, which ends in what `end` writes.
-    fn pass(&mut self, end: impl FnOnce(&Printer<'_, 'g>) -> TokenStream) -> TokenStream {
+    fn pass(&mut self, end: impl FnOnce(&Printer<'g>) -> TokenStream) -> TokenStream {
         let plan = self.plan;
         let Pass { scope, statements, loads, offers } = &plan.passes[self.passes];
         self.passes += 1;

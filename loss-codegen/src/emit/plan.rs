@@ -56,7 +56,8 @@ impl<'g> Plan<'g> {
         stages.extend(compiled.curvature.clone().map(|results| (Order::Curvature, results)));
         stages.push((Order::Hessian, compiled.hessian.clone()));
 
-        let per_sample = |results: &[Expr<'g>]| results.iter().flat_map(|&x| outside_rows(x)).collect();
+        let per_sample =
+            |results: &[Expr<'g>]| results.iter().flat_map(|&x| outside_rows(x)).collect();
         let roots: Vec<Vec<_>> = stages.iter().map(|stage| per_sample(&stage.1)).collect();
         let scope = Scope::new(&roots.concat(), |x| match x.op() {
             _ if is_hoisted(x) => vec![],
@@ -67,7 +68,8 @@ impl<'g> Plan<'g> {
         let mut hoisted: Vec<_> = scope.uses.keys().copied().filter(|&x| is_hoisted(x)).collect();
         hoisted.sort();
         let (kept, shared) = (Map::default(), scope.guards().collect());
-        let mut plan = Self { hoisted, scope, stages: Vec::new(), passes: Vec::new(), kept, shared };
+        let mut plan =
+            Self { hoisted, scope, stages: Vec::new(), passes: Vec::new(), kept, shared };
 
         let (mut done, mut offered) = (Set::default(), Set::default());
         for (at, (order, results)) in stages.into_iter().enumerate() {
@@ -86,7 +88,13 @@ impl<'g> Plan<'g> {
         plan
     }
 
-    fn add_passes(&mut self, statements: &[Statement<'g>], order: Order, always: bool, offered: &mut Set<'g>) {
+    fn add_passes(
+        &mut self,
+        statements: &[Statement<'g>],
+        order: Order,
+        always: bool,
+        offered: &mut Set<'g>,
+    ) {
         for statement in statements {
             match statement {
                 Statement::Let(_) => {}
@@ -99,7 +107,13 @@ impl<'g> Plan<'g> {
         }
     }
 
-    fn add_pass(&mut self, terms: impl Iterator<Item = Expr<'g>>, order: Order, offers: bool, offered: &mut Set<'g>) {
+    fn add_pass(
+        &mut self,
+        terms: impl Iterator<Item = Expr<'g>>,
+        order: Order,
+        offers: bool,
+        offered: &mut Set<'g>,
+    ) {
         let mut terms: Vec<_> = terms.collect();
         self.shared.extend(terms.iter().flat_map(|&x| outside_rows(x)));
         terms.retain(|x| x.is_row());
@@ -107,7 +121,8 @@ impl<'g> Plan<'g> {
             true => vec![],
             false => x.op().operands().into_iter().filter(|x| x.is_row()).collect(),
         });
-        let mut loads: Vec<_> = scope.uses.keys().copied().filter(|x| offered.contains(x)).collect();
+        let mut loads: Vec<_> =
+            scope.uses.keys().copied().filter(|x| offered.contains(x)).collect();
         loads.sort();
         self.shared.extend(scope.guards().chain(loads.iter().copied()));
         for &x in &loads {
@@ -116,7 +131,8 @@ impl<'g> Plan<'g> {
         }
         let statements = scope.schedule(&terms, &[], &mut loads.iter().copied().collect());
         let is_costly = |x: &Expr<'g>| offers && x.op().cost() >= WORTH_KEEPING;
-        let mut offers: Vec<_> = scope.unguarded().filter(is_costly).filter(|&x| offered.insert(x)).collect();
+        let mut offers: Vec<_> =
+            scope.unguarded().filter(is_costly).filter(|&x| offered.insert(x)).collect();
         offers.sort();
         self.passes.push(Pass { scope, statements, loads, offers });
     }
@@ -125,7 +141,12 @@ impl<'g> Plan<'g> {
 /// The derivatives by rows, each with its input.
 pub(super) fn row_results<'g>(order: Order, results: &[Expr<'g>]) -> Vec<(usize, Expr<'g>)> {
     let is_row = |&(input, x): &(usize, Expr<'g>)| x.graph.node(Op::Input(input)).is_row();
-    results.iter().copied().enumerate().filter(|entry| order != Order::Value && is_row(entry)).collect()
+    results
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(|entry| order != Order::Value && is_row(entry))
+        .collect()
 }
 
 /// What an element needs that is the same all along the row.
@@ -141,6 +162,9 @@ fn is_hoisted(x: Expr<'_>) -> bool {
         matches!(x.op(), Op::Number(_) | Op::Truth(_) | Op::Parameter(_) | Op::Neg(_))
             || matches!(x.op(), Op::Add(..) | Op::Sub(..) | Op::Mul(Zero::Neither, ..))
     };
-    let is_small = || Some(below([x])).is_some_and(|nodes| nodes.len() <= SMALL_TERM && nodes.iter().all(is_plain));
+    let is_small = || {
+        Some(below([x]))
+            .is_some_and(|nodes| nodes.len() <= SMALL_TERM && nodes.iter().all(is_plain))
+    };
     x.is_uniform() && (matches!(x.op(), Op::Parameter(_)) || !is_plain(&x) || !is_small())
 }

@@ -15,7 +15,12 @@ const CHECKS: [&str; 7] = [
 ];
 
 /// Functions beside the loss, not a module, which could not name a loss declared in a function.
-pub(super) fn tests(verify: Option<&TokenStream>, cfg: &TokenStream, name: &Ident, formula: &Formula) -> TokenStream {
+pub(super) fn tests(
+    verify: Option<&TokenStream>,
+    cfg: &TokenStream,
+    name: &Ident,
+    formula: &Formula,
+) -> TokenStream {
     let Some(verify) = verify else {
         let message = "the generated tests need `loss-verify`: add it to [dev-dependencies], or put `#[no_tests]` on the loss";
         let error = syn::Error::new(name.span(), message).into_compile_error();
@@ -38,7 +43,8 @@ pub(super) fn tests(verify: Option<&TokenStream>, cfg: &TokenStream, name: &Iden
     let claims = formula.claims.iter().enumerate().map(|(i, claim)| {
         let word = claim.text.split(|c: char| !c.is_ascii_lowercase()).next().unwrap_or_default();
         let repeats = formula.claims[..i].iter().any(|earlier| earlier.text.starts_with(word));
-        let label = if repeats { format!("claim_{word}_{}", i + 1) } else { format!("claim_{word}") };
+        let label =
+            if repeats { format!("claim_{word}_{}", i + 1) } else { format!("claim_{word}") };
         test(&label, "claim", Some(i))
     });
     checks.chain(cases).chain(claims).collect()

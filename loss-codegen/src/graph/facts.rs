@@ -29,6 +29,8 @@ pub(crate) struct Facts {
     pub undefined: bool,
     /// It can be NaN or infinite at moderate inputs.
     pub singular: bool,
+    /// It cannot be infinite, given finite parameters of ordinary size.
+    pub finite: bool,
     pub range: Range,
 }
 
@@ -42,6 +44,7 @@ impl Facts {
             plain: true,
             undefined: false,
             singular: false,
+            finite: true,
             range: range(formula, op),
         };
         op.map(|operand| {
@@ -53,6 +56,7 @@ impl Facts {
             facts.plain &= other.plain;
             facts.undefined |= other.undefined;
             facts.singular |= other.singular;
+            facts.finite &= operand.op().is_condition() || !operand.can_be_infinite();
         });
         match op {
             Op::Number(x) => {
@@ -93,9 +97,13 @@ impl Facts {
                 facts.coupled |= row.varies();
                 facts.plain = false;
             }
-            _ if op.is_condition() => facts.plain = facts.predictions == 0,
             _ => {}
         }
+        let is_arithmetic =
+            matches!(op, Op::Neg(_) | Op::Add(..) | Op::Sub(..) | Op::Mul(..) | Op::Select(..))
+                || matches!(op, Op::Div(_, b) if b.is_uniform() && b.range().nonzero);
+        facts.finite =
+            facts.finite && is_arithmetic || facts.level == Level::Call && !facts.singular;
         facts
     }
 }

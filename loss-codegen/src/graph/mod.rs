@@ -169,10 +169,7 @@ impl<'g> Expr<'g> {
 
     /// Names it. The first name stays, except that the user's replaces the compiler's.
     pub(crate) fn named(self, name: Name) -> Self {
-        if matches!(
-            (self.name(), &name),
-            (None, _) | (Some(Name::Suggested(_)), Name::Given(_))
-        ) {
+        if matches!((self.name(), &name), (None, _) | (Some(Name::Suggested(_)), Name::Given(_))) {
             self.graph.names.borrow_mut().insert(self.id, name);
         }
         self

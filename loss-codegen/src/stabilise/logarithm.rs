@@ -224,9 +224,7 @@ fn ordinary(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
         Op::Div(a, b) => share(a, b)
             .or_else(|| share(b, a).map(|log| -log))
             .or_else(|| (nonnegative(a) && nonnegative(b)).then(|| a.call2(Binary::LnDiv, b))),
-        Op::Mul(_, a, b) if nonnegative(a) && nonnegative(b) => {
-            Some(a.call2(Binary::LnMul, b))
-        }
+        Op::Mul(_, a, b) if nonnegative(a) && nonnegative(b) => Some(a.call2(Binary::LnMul, b)),
         _ => None,
     }
 }
@@ -249,13 +247,19 @@ fn share<'g>(a: Expr<'g>, whole: Expr<'g>) -> Option<Expr<'g>> {
 /// The rest of a sum in which one term is 1.
 fn without_one(sum: Expr<'_>) -> Option<Expr<'_>> {
     let mut found = false;
-    let rest = map_addends(sum, usize::MAX, |_| true, |sign, term| {
-        let is_first = !found && term.is(sign);
-        found |= is_first;
-        if is_first { term.number(0.0) } else { term }
-    });
+    let rest = map_addends(
+        sum,
+        usize::MAX,
+        |_| true,
+        |sign, term| {
+            let is_first = !found && term.is(sign);
+            found |= is_first;
+            if is_first { term.number(0.0) } else { term }
+        },
+    );
     // `1 - p + eps` is near 0 as often as near 1, and there it is exact as written.
-    let exact_near_zero = addends(sum, usize::MAX, |_| true).len() > 2 && !rest.range().is_nonnegative();
+    let exact_near_zero =
+        addends(sum, usize::MAX, |_| true).len() > 2 && !rest.range().is_nonnegative();
     (found && !exact_near_zero).then_some(rest)
 }
 
@@ -263,9 +267,14 @@ fn without_one(sum: Expr<'_>) -> Option<Expr<'_>> {
 fn one_plus(x: Expr<'_>) -> Expr<'_> {
     let plain = x.call(Unary::Ln1p);
     let product = Product::of(x);
-    let is_signless = |&(factor, n): &(Expr<'_>, i32)| n % 2 == 0 || factor.range().is_nonnegative();
+    let is_signless =
+        |&(factor, n): &(Expr<'_>, i32)| n % 2 == 0 || factor.range().is_nonnegative();
     let has_square = product.factors.iter().any(|&(factor, n)| n >= 2 && !factor.is_uniform());
-    if !has_square || x.range().high < HUGE || product.number < 0.0 || !product.factors.iter().all(is_signless) {
+    if !has_square
+        || x.range().high < HUGE
+        || product.number < 0.0
+        || !product.factors.iter().all(is_signless)
+    {
         return plain;
     }
     let logs = product.factors.iter().map(|&(factor, n)| f64::from(n) * ln_of_base(factor, n, 0));
@@ -282,7 +291,11 @@ pub(super) fn sum_of_exponentials(row: Expr<'_>) -> Expr<'_> {
 /// itself, and its derivatives would only cancel.
 pub(super) fn without_shift(row: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
     match row.op() {
-        Op::Sub(x, top) if matches!(top.op(), Op::Reduce(Reduce::Max, _)) && !top.facts().undefined => (x, -top),
+        Op::Sub(x, top)
+            if matches!(top.op(), Op::Reduce(Reduce::Max, _)) && !top.facts().undefined =>
+        {
+            (x, -top)
+        }
         _ => (row, row.number(0.0)),
     }
 }

@@ -47,15 +47,12 @@ impl<'g> Translator<'g> {
     pub fn value(&mut self) -> Expr<'g> {
         let mut with_odds = Self { odds: true, ..self.clone() };
         let value = self.translate(self.graph.formula.value);
-        let picks_complement = |x: &Expr<'g>| {
-            matches!(x.op(), Op::Pick(row, _) if matches!(row.op(), Op::Along(Along::Complement, _)))
-        };
+        let picks_complement = |x: &Expr<'g>| matches!(x.op(), Op::Pick(row, _) if matches!(row.op(), Op::Along(Along::Complement, _)));
         if crate::graph::below([value]).iter().any(picks_complement) {
-            let value = with_odds.translate(self.graph.formula.value);
+            with_odds.translate(self.graph.formula.value);
             *self = with_odds;
-            return value;
         }
-        value
+        sum::by_kind_of_label(self.get(self.graph.formula.value))
     }
 
     pub fn translate(&mut self, root: NodeId) -> Expr<'g> {
@@ -136,7 +133,9 @@ impl<'g> Translator<'g> {
         }
         // Only these steps bring a new pick of a probability, and they bring it near the top.
         match op {
-            Op::Pick(..) => stable.rebuild(|_, op| with_odds(op).unwrap_or(rewrite(self.graph, op))),
+            Op::Pick(..) => {
+                stable.rebuild(|_, op| with_odds(op).unwrap_or(rewrite(self.graph, op)))
+            }
             _ => match stable.op() {
                 Op::Neg(x) => with_odds(x.op()).map_or(stable, |x| -x),
                 op => with_odds(op).unwrap_or(stable),
@@ -178,7 +177,9 @@ fn call<'g>(function: Function, arguments: &[Expr<'g>]) -> Op<Expr<'g>> {
         Function::Abs => unary(Unary::Abs),
         Function::Min => binary(Binary::Min),
         Function::Max => binary(Binary::Max),
-        Function::Clamp => Op::Binary(Binary::Min, x.call2(Binary::Max, arguments[1]), arguments[2]),
+        Function::Clamp => {
+            Op::Binary(Binary::Min, x.call2(Binary::Max, arguments[1]), arguments[2])
+        }
         Function::Signum => Op::Select(
             x.compare(Comparison::Greater, 0.0),
             x.number(1.0),
@@ -207,7 +208,9 @@ fn call<'g>(function: Function, arguments: &[Expr<'g>]) -> Op<Expr<'g>> {
         Function::Sum => Op::Reduce(Reduce::Sum, x),
         Function::Mean => Op::Div(x.reduce(Reduce::Sum), x.graph.node(Op::Len)),
         Function::Len => Op::Len,
-        Function::Dot => Op::Reduce(Reduce::Sum, rewrite(x.graph, Op::Mul(Zero::Neither, x, arguments[1]))),
+        Function::Dot => {
+            Op::Reduce(Reduce::Sum, rewrite(x.graph, Op::Mul(Zero::Neither, x, arguments[1])))
+        }
         Function::Norm => Op::Reduce(Reduce::Norm, x),
         Function::RowMax => Op::Reduce(Reduce::Max, x),
         Function::LogSumExp => Op::Reduce(Reduce::LogSumExp, x),
@@ -271,9 +274,12 @@ fn guarantees(condition: Expr<'_>, depth: usize) -> Vec<(Expr<'_>, Range)> {
                 Comparison::Equal => Range::new(0.0, 0.0),
                 Comparison::NotEqual => Range::ANY.without_zero(true),
             };
-            let shifted = |x: Expr<'_>, gap: Range| if x.is(0.0) { gap } else { x.range().plus(gap) };
+            let shifted =
+                |x: Expr<'_>, gap: Range| if x.is(0.0) { gap } else { x.range().plus(gap) };
             let mut ranges = vec![(a, shifted(b, gap)), (b, shifted(a, gap.negated()))];
-            ranges.extend([(a - b, gap), (b - a, gap.negated())]);
+            if a.literal().is_none() && b.literal().is_none() {
+                ranges.extend([(a - b, gap), (b - a, gap.negated())]);
+            }
             if let Some(x) = a.argument_of(Unary::Abs) {
                 let size = ranges[0].1;
                 ranges.push((x, Range::new(-size.high, size.high).without_zero(size.nonzero)));

@@ -73,7 +73,8 @@ fn exponential_times_sigmoid<'g>(product: &mut Product<'g>, x: Expr<'g>, n: i32)
     let (Op::Unary(f @ (Unary::Exp | Unary::ExpM1), z), 1..) = (x.op(), n) else { return None };
     let sigmoid = (-z).call(Unary::Sigmoid);
     (product.exponent(sigmoid) > 0).then(|| {
-        let joined = if f == Unary::Exp { z.call(Unary::Sigmoid) } else { (0.5 * z).call(Unary::Tanh) };
+        let joined =
+            if f == Unary::Exp { z.call(Unary::Sigmoid) } else { (0.5 * z).call(Unary::Tanh) };
         *product = product.with(x, -1).with(sigmoid, -1).with(joined, 1);
     })
 }
@@ -178,6 +179,9 @@ fn overflows(x: Expr<'_>) -> bool {
     use Unary::*;
     Product::of(x).factors.iter().any(|&(factor, n)| {
         n < 0 && !factor.is_uniform()
-            || matches!(factor.op(), Op::Unary(Exp | ExpM1 | Sinh | Cosh, _) | Op::Binary(Binary::Powf, ..))
+            || matches!(
+                factor.op(),
+                Op::Unary(Exp | ExpM1 | Sinh | Cosh, _) | Op::Binary(Binary::Powf, ..)
+            )
     })
 }

@@ -2,7 +2,10 @@
 
 use super::logarithm;
 use crate::algebra::{Polynomial, Product, addends, constant, map_addends, tidy};
-use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary};
+use crate::graph::{Along, Binary, Expr, Name, Op, Reduce, Unary, below};
+
+/// The name of the condition that a label is 0 or 1.
+const HARD: &str = "hard";
 
 /// The terms at some positions, and what they add up to.
 type Joined<'g> = (Vec<usize>, Expr<'g>);
@@ -53,10 +56,12 @@ fn apply<'g>(sum: Expr<'g>, rules: &[Rule]) -> Expr<'g> {
 
 fn join<'g>(terms: &[Product<'g>], rules: &[Rule]) -> Option<Joined<'g>> {
     terms.iter().enumerate().find_map(|(at, term)| {
-        term.factors.iter().filter(|entry| entry.1 > 0 && !entry.0.facts().plain).find_map(|&(x, n)| {
-            let coefficient = term.with(x, -n);
-            rules.iter().find_map(|rule| rule(terms, at, x.powi(n), &coefficient))
-        })
+        term.factors.iter().filter(|entry| entry.1 > 0 && !entry.0.facts().plain).find_map(
+            |&(x, n)| {
+                let coefficient = term.with(x, -n);
+                rules.iter().find_map(|rule| rule(terms, at, x.powi(n), &coefficient))
+            },
+        )
     })
 }
 
@@ -65,7 +70,12 @@ fn position<'g>(terms: &[Product<'g>], wanted: &Product<'g>) -> Option<usize> {
 }
 
 /// `k * x - k` is `-k * (1 - x)`, and `k * x + k` is `k * (1 - -x)`.
-fn one_minus<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, k: &Product<'g>) -> Option<Joined<'g>> {
+fn one_minus<'g>(
+    terms: &[Product<'g>],
+    at: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
     [-1.0, 1.0].into_iter().find_map(|sign| {
         let other = position(terms, &k.scaled(sign))?;
         Some((vec![at, other], k.scaled(sign).build(x).absorbing(complement(-sign * x)?)))
@@ -80,7 +90,12 @@ fn shift<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, _: &Product<'g>) -> 
 }
 
 /// `x - logsumexp(x)` is `log_softmax(x)`, also at one index.
-fn log_softmax<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, k: &Product<'g>) -> Option<Joined<'g>> {
+fn log_softmax<'g>(
+    terms: &[Product<'g>],
+    at: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
     let Op::Reduce(Reduce::LogSumExp, logits) = x.op() else { return None };
     let logs = logits.along(Along::LogSoftmax);
     let picks = x.graph.indices().map(|index| (logits.pick(index), logs.pick(index)));
@@ -92,46 +107,72 @@ fn log_softmax<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, k: &Product<'g
 
 /// Multiples of `softplus(z)`, `softplus(-z)` and `z` are one multiple of `softplus(-|z|)` and a
 /// slope on each side. The slopes cancel exactly, before they meet the small term.
-fn softplus<'g>(terms: &[Product<'g>], _: usize, x: Expr<'g>, k: &Product<'g>) -> Option<Joined<'g>> {
+fn softplus<'g>(
+    terms: &[Product<'g>],
+    _: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
     let z = x.argument_of(Unary::Softplus).filter(|z| z.varies() && !k.varies())?;
     let z = if let Op::Neg(z) = z.op() { z } else { z };
     if z.range().is_nonpositive() || z.range().is_nonnegative() {
         return None;
     }
     let mut positions = Vec::new();
-    let [rising, falling, linear] = [z.call(Unary::Softplus), (-z).call(Unary::Softplus), z].map(|part| {
-        let multiples = terms.iter().map(|term| term.over(&Product::of(part))).enumerate();
-        let multiples = multiples.filter(|(_, k)| !k.varies() && k.factors.iter().all(|x| x.1 > 0 || x.0.range().nonzero));
-        multiples.fold(x.number(0.0), |sum, (at, k)| {
-            positions.push(at);
-            sum + k.build(x)
-        })
-    });
+    let [rising, falling, linear] =
+        [z.call(Unary::Softplus), (-z).call(Unary::Softplus), z].map(|part| {
+            let multiples = terms.iter().map(|term| term.over(&Product::of(part))).enumerate();
+            let multiples = multiples.filter(|(_, k)| {
+                !k.varies() && k.factors.iter().all(|x| x.1 > 0 || x.0.range().nonzero)
+            });
+            multiples.fold(x.number(0.0), |sum, (at, k)| {
+                positions.push(at);
+                sum + k.build(x)
+            })
+        });
     let slope = z.exceeds(0.0).select(tidy(rising + linear), tidy(linear - falling));
     let small = z.call(Unary::Fold).call(Unary::Softplus);
     (positions.len() > 1).then(|| (positions, tidy(rising + falling) * small + slope.scale(z)))
 }
 
 /// `sigmoid(z) - y` keeps its tail at `y = 1` as `(1 - y) - sigmoid(-z)`.
-fn sigmoid_residual<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, k: &Product<'g>) -> Option<Joined<'g>> {
+fn sigmoid_residual<'g>(
+    terms: &[Product<'g>],
+    at: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
     let z = x.argument_of(Unary::Sigmoid).filter(|_| k.factors.is_empty() && terms.len() == 2)?;
     let y = terms[1 - at].scaled(-1.0 / k.number);
-    let y = Some(y.build(x)).filter(|y| y.facts().plain && !y.is_uniform() && y.range().high >= 1.0)?;
+    let y =
+        Some(y.build(x)).filter(|y| y.facts().plain && !y.is_uniform() && y.range().high >= 1.0)?;
     let residual = z.exceeds(0.0).select((1.0 - y) - (-z).call(Unary::Sigmoid), x - y);
     (terms[1 - at].number * k.number < 0.0).then(|| (vec![0, 1], k.number * residual))
 }
 
 /// `hypot(a, b) - b`, for a positive `b`.
-fn hypot_excess<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, k: &Product<'g>) -> Option<Joined<'g>> {
+fn hypot_excess<'g>(
+    terms: &[Product<'g>],
+    at: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
     let Op::Binary(Binary::Hypot, a, b) = x.op() else { return None };
-    [(a, b), (b, a)].into_iter().filter(|pair| pair.1.range().is_nonnegative()).find_map(|(a, b)| {
-        let other = position(terms, &k.scaled(-1.0).times(&Product::of(b)))?;
-        Some((vec![at, other], k.build(x).absorbing(a.call2(Binary::HypotExcess, b))))
-    })
+    [(a, b), (b, a)].into_iter().filter(|pair| pair.1.range().is_nonnegative()).find_map(
+        |(a, b)| {
+            let other = position(terms, &k.scaled(-1.0).times(&Product::of(b)))?;
+            Some((vec![at, other], k.build(x).absorbing(a.call2(Binary::HypotExcess, b))))
+        },
+    )
 }
 
 /// `ln_gamma(a + n) - ln_gamma(a)`, which is small beside each when `a` is large.
-fn gamma_ratio<'g>(terms: &[Product<'g>], at: usize, x: Expr<'g>, k: &Product<'g>) -> Option<Joined<'g>> {
+fn gamma_ratio<'g>(
+    terms: &[Product<'g>],
+    at: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
     let whole = x.argument_of(Unary::LnGamma)?;
     let parts = Polynomial::of(whole)?.0;
     terms.iter().enumerate().find_map(|(other, term)| {
@@ -238,6 +279,20 @@ impl<'g> Mixture<'g> {
     ) -> Option<Expr<'g>> {
         let [first, second] = [1.0, 0.0].map(|label| self.weights[0].equals(label));
         let chosen = super::select(first, self.parts[0], self.parts[1]);
-        Some((first | second).called("hard").select(stable(chosen)?, soft))
+        Some((first | second).called(HARD).select(stable(chosen)?, soft))
     }
+}
+
+/// Writes the whole loss once for hard labels and once for soft ones, so that each is
+/// differentiated, and run, without the other.
+pub(super) fn by_kind_of_label(value: Expr<'_>) -> Expr<'_> {
+    let is_hard = |x: &Expr<'_>| !x.is_row() && matches!(x.name(), Some(Name::Suggested(HARD)));
+    let Some(hard) = below([value]).into_iter().find(is_hard) else { return value };
+    let [when_hard, when_soft] = [true, false].map(|truth| {
+        value.rebuild(|old, op| {
+            let new = if old == hard { old.graph.truth(truth) } else { old.graph.make(op) };
+            old.name().filter(|_| old != hard).map_or(new, |name| new.named(name))
+        })
+    });
+    hard.select(when_hard, when_soft)
 }
