@@ -146,12 +146,16 @@ impl<F: Float, const ORDER: u8> Sample for Single<'_, '_, F, ORDER> {
 
     #[inline(always)]
     fn gradient(&mut self, scalar: usize, value: Real<F>) {
-        self.put(0, scalar, value);
+        if Self::GRADIENT {
+            self.put(0, scalar, value);
+        }
     }
 
     #[inline(always)]
     fn hessian(&mut self, scalar: usize, value: Real<F>) {
-        self.put(1, scalar, value);
+        if Self::HESSIAN {
+            self.put(1, scalar, value);
+        }
     }
 
     #[inline(always)]

@@ -278,12 +278,16 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
 
     #[cfg_attr(optimised, inline(always))]
     fn gradient(&mut self, scalar: usize, value: Real<V>) {
-        self.put(GRADIENTS, scalar, value);
+        if Self::GRADIENT {
+            self.put(GRADIENTS, scalar, value);
+        }
     }
 
     #[cfg_attr(optimised, inline(always))]
     fn hessian(&mut self, scalar: usize, value: Real<V>) {
-        self.put(HESSIANS, scalar, value);
+        if Self::HESSIAN {
+            self.put(HESSIANS, scalar, value);
+        }
     }
 
     #[cfg_attr(optimised, inline(always))]
