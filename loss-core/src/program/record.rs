@@ -83,11 +83,15 @@ impl<'a, F: Element, const CURVATURE: bool> Sample for Recorder<'a, F, CURVATURE
     }
 
     fn gradient(&mut self, scalar: usize, value: Real<Self::Lanes>) {
-        self.outputs.gradient.push((Source::Scalar(scalar), value.0.step));
+        if Self::GRADIENT {
+            self.outputs.gradient.push((Source::Scalar(scalar), value.0.step));
+        }
     }
 
     fn hessian(&mut self, scalar: usize, value: Real<Self::Lanes>) {
-        self.outputs.hessian.push((Source::Scalar(scalar), value.0.step));
+        if Self::HESSIAN {
+            self.outputs.hessian.push((Source::Scalar(scalar), value.0.step));
+        }
     }
 
     fn row_len(&self) -> Real<Self::Lanes> {
