@@ -6,7 +6,7 @@ use crate::formula::{self, Formula};
 use crate::input::next_array;
 use crate::kernel::{self, GRADIENT, HESSIAN, Prepared, VALUE};
 use crate::{Column, Error, Input, InstructionSet, Output, Outputs, Prediction};
-use ndarray::Array;
+use ndarray::{Array, ArrayD};
 use std::fmt;
 
 /// How the losses of the samples become one number.
@@ -76,6 +76,10 @@ pub struct Batch<'a, L, P: Prediction<'a>, const N: usize> {
     settings: Settings<'a>,
 }
 
+/// An array with the axes of the samples.
+type PerSample<'a, L, P> =
+    Array<<P as Prediction<'a>>::Float, <P as Prediction<'a>>::Samples<<L as Formula>::Layout>>;
+
 #[allow(clippy::missing_errors_doc, reason = "the errors are those of the type")]
 impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     #[doc(hidden)]
@@ -143,7 +147,7 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     }
 
     /// The loss of each sample, neither weighted nor reduced, and 0 where the weight is 0.
-    pub fn per_sample(&self) -> Result<Array<P::Float, P::Samples<L::Layout>>, Error> {
+    pub fn per_sample(&self) -> Result<PerSample<'a, L, P>, Error> {
         let values = self.call(&self.kernel::<VALUE>()?).per_sample()?;
         Ok(next_array(&mut std::iter::once(values)))
     }
@@ -195,6 +199,16 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     /// Σ w, or the number of samples if there are no weights. Only shapes and weights are checked.
     pub fn total_weight(&self) -> Result<f64, Error> {
         driver::total_weight(&self.inputs())
+    }
+
+    /// The prediction that minimises the batch if every sample gets it, which boosters start from:
+    /// for each prediction, an array without axes or a row. The batch's own predictions are not read.
+    ///
+    /// A loss that is not convex gets the lowest minimum that a scan of the data leads to. One that
+    /// only approaches a bound, such as the logistic loss of a single class, gets a point where it
+    /// has stopped falling in floating point. One without a lower bound is an error.
+    pub fn best_constant(&self) -> Result<Vec<ArrayD<P::Float>>, Error> {
+        crate::solver::best_constant(&self.loss, self.inputs())
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use crate::driver::{Geometry, Inputs, Purpose, Request};
 use crate::kernel::Kernel;
 use crate::memory::{Blank, Shape};
-use crate::{Buffer, Column, Error, Float};
+use crate::{Buffer, Column, Error, Float, Loss, Order};
 use ndarray::ArrayD;
 
 /// The inputs of a batch, with a kernel of the order that the operation needs.
@@ -16,6 +16,20 @@ pub(crate) struct Call<'a, F> {
 type Buffers<'a, 'b, F> = &'a mut [Buffer<'b, F>];
 
 impl<F: Float> Call<'_, F> {
+    /// Runs an operation with the kernel of a loss that is chosen at run time.
+    pub fn lend<R>(
+        loss: &dyn Loss,
+        order: Order,
+        inputs: Inputs<'_>,
+        mut operation: impl FnMut(Call<'_, F>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let mut result = None;
+        F::with_kernel(loss, order, &mut |kernel| {
+            result = Some(operation(Call { inputs, kernel }))
+        })?;
+        result.expect("a loss lends its kernel or returns an error")
+    }
+
     #[inline]
     fn drive<'b>(
         self,

@@ -123,6 +123,12 @@ impl<'a, F: Float> DynBatch<'a, F> {
         driver::total_weight(&self.inputs())
     }
 
+    /// The constant prediction that minimises the batch, as in
+    /// [`Batch::best_constant`](crate::Batch::best_constant).
+    pub fn best_constant(&self) -> Result<Vec<ArrayD<F>>, Error> {
+        crate::solver::best_constant(self.loss, self.inputs())
+    }
+
     fn inputs(&self) -> Inputs<'_> {
         let declaration = self.loss.declaration();
         let (predictions, data) =
@@ -133,12 +139,8 @@ impl<'a, F: Float> DynBatch<'a, F> {
     fn call<R>(
         &self,
         order: Order,
-        mut operation: impl FnMut(Call<'_, F>) -> Result<R, Error>,
+        operation: impl FnMut(Call<'_, F>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let mut result = None;
-        F::with_kernel(self.loss, order, &mut |kernel| {
-            result = Some(operation(Call { inputs: self.inputs(), kernel }));
-        })?;
-        result.expect("a loss lends its kernel or returns an error")
+        Call::lend(self.loss, order, self.inputs(), operation)
     }
 }

@@ -19,6 +19,7 @@ mod number;
 mod output;
 pub mod program;
 mod real;
+mod solver;
 mod sum;
 
 pub use batch::{Batch, Reduction};

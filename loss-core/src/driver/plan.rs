@@ -185,7 +185,7 @@ impl<'a> Plan<'a> {
         };
         let width: usize = self.slots.iter().filter(copied).map(|slot| slot.width).sum();
         let mut block = sum::STEPS * self.granule;
-        if width > 0 {
+        if let Some(fitting) = (STAGE_BYTES / size_of::<F>()).checked_div(width) {
             let is_transposed =
                 |slot: &Slot<'_>| slot.place.is_some_and(|place| place.is_column_major());
             // Long rows that lie across memory are fetched several at a time, to use whole cache lines.
@@ -197,7 +197,6 @@ impl<'a> Plan<'a> {
                 true => 1,
                 false => lanes,
             };
-            let fitting = STAGE_BYTES / size_of::<F>() / width;
             let pairs = fitting & !(2 * self.granule - 1);
             block = block.min(if self.along { fitting } else { pairs }).max(fewest);
         }
