@@ -30,6 +30,7 @@ use probe::{Probe, Scalar};
 /// let wrong = gradcheck(|x| x[0].exp(), |x| vec![1.0005 * x[0].exp()], &[0.4]);
 /// assert!(wrong.failed());
 /// ```
+#[must_use = "a wrong gradient does not panic: ask the check whether it `passed()`"]
 pub fn gradcheck(
     function: impl FnMut(&[f64]) -> f64,
     gradient: impl FnMut(&[f64]) -> Vec<f64>,
@@ -40,6 +41,7 @@ pub fn gradcheck(
 
 /// [`gradcheck`] for `f32`.
 // One generic function would leave the type of `x` open in `|x| x[0].sin()`, which does not compile.
+#[must_use = "a wrong gradient does not panic: ask the check whether it `passed()`"]
 pub fn gradcheck_f32(
     function: impl FnMut(&[f32]) -> f32,
     gradient: impl FnMut(&[f32]) -> Vec<f32>,
@@ -52,6 +54,7 @@ pub fn gradcheck_f32(
 ///
 /// A component passes if it is within `tolerance * max(1, |difference quotient|)`. Nothing is done
 /// about noise, kinks or scale: [`gradcheck`] is the better judge.
+#[must_use = "a wrong gradient does not panic: ask the check whether it `passed()`"]
 pub fn central_difference(
     function: impl FnMut(&[f64]) -> f64,
     gradient: impl FnMut(&[f64]) -> Vec<f64>,
@@ -116,6 +119,7 @@ impl Gradcheck {
     }
 
     /// Checks that `gradient` is the gradient of `function` at a point.
+    #[must_use = "a wrong gradient does not panic: ask the check whether it `passed()`"]
     pub fn run(
         &self,
         mut function: impl FnMut(&[f64]) -> f64,
@@ -126,6 +130,7 @@ impl Gradcheck {
     }
 
     /// [`run`](Self::run) for `f32`.
+    #[must_use = "a wrong gradient does not panic: ask the check whether it `passed()`"]
     pub fn run_f32(
         &self,
         mut function: impl FnMut(&[f32]) -> f32,

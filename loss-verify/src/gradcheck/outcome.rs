@@ -146,7 +146,6 @@ impl fmt::Display for Comparison {
 
 /// The outcome of a gradient check: a pass, a failure, or neither.
 #[derive(Clone, Debug, PartialEq)]
-#[must_use = "a check reports a wrong gradient without panicking: ask it whether it `passed()`"]
 pub struct Check {
     pub(super) verdict: Verdict,
     pub(super) reason: Reason,

@@ -2,6 +2,7 @@
 //!
 //! The template escapes every value. Only MathML and SVG, which are made here, are marked safe.
 
+mod equations;
 mod mathml;
 mod plot;
 mod term;
@@ -12,10 +13,6 @@ use crate::{Finding, Quantity, Register, Stream};
 use loss_formula::{Formula, InputKind};
 use minijinja::{Environment, Value, context};
 use plot::{Curve, Mark};
-use term::Term;
-
-/// How many named steps are typeset. The declaration has them all.
-const MOST_STEPS: usize = 40;
 
 fn text(text: &str) -> String {
     lines(text).collect::<Vec<_>>().join("\n")
@@ -55,7 +52,7 @@ impl Register {
                 tally => self.tally(stream),
                 doubts => list(self.doubts(stream), |doubt| text(&doubt).into()),
             }),
-            equations => formula.as_ref().map(equations),
+            equations => formula.as_ref().map(equations::groups),
             slices => formula.as_ref().map(|formula| self.plots(formula, &parameters)),
             findings => list(self.findings(), |finding| context! {
                 id => text(&finding.id),
@@ -155,21 +152,4 @@ fn mark(finding: &Finding, number: usize, slice: &Slice, is_residual: bool) -> O
     };
     let x = column.values.get(sample * width)? - origin;
     (!x.is_nan()).then(|| Mark { number, quantity: finding.quantity.unwrap_or(Quantity::Value), x })
-}
-
-fn equation(left: String, right: &Term) -> Value {
-    context! { left => Value::from_safe_string(left), right => Value::from_safe_string(mathml::typeset(right)) }
-}
-
-fn group(title: &str, steps: &[(String, Term)], results: Vec<Value>) -> Value {
-    let shown =
-        steps.iter().take(MOST_STEPS).map(|(name, term)| equation(mathml::name(name), term));
-    context! { title, rows => shown.chain(results).collect::<Vec<_>>(), omitted => steps.len().saturating_sub(MOST_STEPS) }
-}
-
-fn equations(formula: &Formula) -> Value {
-    let (steps, value) = term::as_written(formula);
-    let written = group("As declared", &steps, vec![equation("<mi>ℓ</mi>".into(), &value)]);
-
-    vec![written].into()
 }

@@ -1,6 +1,6 @@
 //! Seeded functions of many shapes, scales and arithmetics, with right and wrong gradients.
 //!
-//! `GRADCHECK_SEEDS=20000 cargo test -p loss-verify --test gradcheck seeded -- --nocapture` prints the rates.
+//! `GRADCHECK_SEEDS=10000 cargo test -p loss-verify --test gradcheck seeded -- --nocapture` prints the rates.
 
 use fastrand::Rng;
 use loss_verify::{Check, gradcheck, gradcheck_f32};

@@ -35,6 +35,14 @@ fn shows_the_verdict_the_formula_the_plots_and_the_findings() {
 }
 
 #[test]
+fn typesets_the_derivatives() {
+    let text = mathematics(&page("Poisson(p, y) { exp(p) - y * p }"));
+    assert!(text.ends_with("∂ℓ∂p=ep−y∂2ℓ∂p2=ep"), "{text}");
+    let text = mathematics(&page("CrossEntropy(z: [_], y: usize) { logsumexp(z) - z[y] }"));
+    assert!(text.contains("softmax(z)−1if index=ysoftmax(z)otherwise"), "{text}");
+}
+
+#[test]
 fn fetches_nothing_and_runs_nothing() {
     let html = audited().to_html();
     for forbidden in ["<script", "http:", "https:", "src=", "href=", "url(", "@import"] {

@@ -192,11 +192,10 @@ fn number_or_negation(term: &Term) -> (String, Binding) {
 }
 
 fn function(function: &str, operands: &[Term]) -> (String, Binding) {
-    use Binding::{Atom, Power, Product, Sum};
+    use Binding::{Atom, Power};
     let call = |head: &str, inside: String| (format!("{head}{}", fenced('(', &inside, ')')), Power);
     let power =
         |base: &Term, exponent: String| format!("<msup>{}{exponent}</msup>", within(base, Atom));
-    let exp = |x: &Term| power(&Term::Number(E), typeset(x));
     let all = || operands.iter().map(typeset).collect::<Vec<_>>().join("<mo>,</mo>");
     let upright = |letter: &str| format!(r#"<mi mathvariant="normal">{letter}</mi>"#);
     match (function, operands) {
@@ -204,20 +203,13 @@ fn function(function: &str, operands: &[Term]) -> (String, Binding) {
         ("norm", [x]) => (fenced('‖', &typeset(x), '‖'), Atom),
         ("dot", [_, _]) => (fenced('⟨', &all(), '⟩'), Atom),
         ("sqrt", [x]) => (format!("<msqrt>{}</msqrt>", typeset(x)), Power),
-        ("hypot", [a, b]) => {
-            let [a, b] = [a, b].map(|x| power(x, "<mn>2</mn>".into()));
-            (format!("<msqrt>{a}<mo>+</mo>{b}</msqrt>"), Power)
-        }
         ("powi" | "powf", [x, n]) => (power(x, typeset(n)), Power),
-        ("exp", [x]) => (exp(x), Power),
-        ("exp_m1", [x]) => (format!("{}<mo>−</mo><mn>1</mn>", exp(x)), Sum),
-        ("ln_1p", [x]) => {
-            call("<mi>ln</mi>", format!("<mn>1</mn><mo>+</mo>{}", within(x, Product)))
-        }
         ("sum", [x]) => call(r#"<mo largeop="false" lspace="0" rspace="0">∑</mo>"#, typeset(x)),
         ("signum", [_]) => call("<mi>sgn</mi>", all()),
         ("normal_cdf", [_]) => call(&upright("Φ"), all()),
         ("ln_gamma", [_]) => call(&format!("<mi>ln</mi>{THIN}{}", upright("Γ")), all()),
+        ("normal_pdf", [_]) => call(&upright("φ"), all()),
+        ("trigamma", [_]) => call(&upright("ψ′"), all()),
         ("digamma", [_]) => call(&upright("ψ"), all()),
         _ => call(&token("mi", function), all()),
     }

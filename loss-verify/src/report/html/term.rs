@@ -1,6 +1,7 @@
 //! An expression as it is typeset, made from a formula's nodes or from text.
 
 use loss_formula::{Formula, NodeId, Op};
+use std::collections::HashSet;
 use syn::ext::IdentExt;
 use syn::{BinOp, Expr, Lit, Stmt, UnOp};
 
@@ -8,6 +9,29 @@ use syn::{BinOp, Expr, Lit, Stmt, UnOp};
 const SHARED_SIZE: usize = 12;
 /// A step larger than this gets a name anyway, which also bounds the depth of a term.
 const LARGEST_SIZE: usize = 60;
+
+/// Functions that exist for the sake of rounding, in the terms of a textbook. `a` and `b` are their
+/// arguments.
+const DEFINITIONS: [(&str, &str); 18] = [
+    ("exp", "powf(E, a)"),
+    ("exp_m1", "exp(a) - 1"),
+    ("ln_1p", "ln(1 + a)"),
+    ("sqrt_1p_m1", "sqrt(1 + a) - 1"),
+    ("hypot", "sqrt(powi(a, 2) + powi(b, 2))"),
+    ("hypot_excess", "hypot(a, b) - b"),
+    ("direction", "a / hypot(a, b)"),
+    ("ln_cosh", "ln(cosh(a))"),
+    ("ln_add_exp", "ln(exp(a) + exp(b))"),
+    ("ln_mul", "ln(a * b)"),
+    ("ln_div", "ln(a / b)"),
+    ("ln_normal_cdf", "ln(normal_cdf(a))"),
+    ("hazard", "normal_pdf(a) / normal_cdf(a)"),
+    ("hazard_excess", "hazard(a) + a"),
+    ("ln_rising", "ln_gamma(a + b) - ln_gamma(a)"),
+    ("digamma_rise", "digamma(a + b) - digamma(a)"),
+    ("trigamma_rise", "trigamma(a + b) - trigamma(a)"),
+    ("exp_nonpositive", "exp(a)"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Term {
@@ -21,7 +45,85 @@ pub(super) enum Term {
 
 impl Term {
     fn apply(name: impl Into<String>, operands: impl IntoIterator<Item = Self>) -> Self {
-        Self::Apply(name.into(), operands.into_iter().collect())
+        let (name, operands): (String, Vec<Self>) = (name.into(), operands.into_iter().collect());
+        match DEFINITIONS
+            .iter()
+            .find(|(defined, _)| *defined == name)
+            .and_then(|(_, text)| Self::parse(text))
+        {
+            Some(definition) => definition.given(&operands),
+            None => Self::Apply(name, operands),
+        }
+    }
+
+    /// A definition with its arguments filled in.
+    fn given(self, arguments: &[Self]) -> Self {
+        match (self, arguments) {
+            (Self::Name(name), [a, ..]) if name == "a" => a.clone(),
+            (Self::Name(name), [_, b]) if name == "b" => b.clone(),
+            (Self::Name(name), _) if name == "E" => Self::Number(std::f64::consts::E),
+            (Self::Apply(name, operands), _) => Self::Apply(
+                name,
+                operands.into_iter().map(|operand| operand.given(arguments)).collect(),
+            ),
+            (other, _) => other,
+        }
+    }
+
+    /// An equal term as a person would write it. The compiler arranges its own for rounding and speed.
+    pub fn tidied(self) -> Self {
+        let (name, operands): (String, Vec<Self>) = match self {
+            Self::Apply(name, operands) => (name, operands.into_iter().map(Self::tidied).collect()),
+            Self::Cases(cases, otherwise) => {
+                let cases = cases
+                    .into_iter()
+                    .map(|(condition, result)| (condition.tidied(), result.tidied()));
+                return Self::Cases(cases.collect(), Box::new(otherwise.tidied()));
+            }
+            leaf => return leaf,
+        };
+        match (name.as_str(), &operands[..]) {
+            ("-", [a]) => a.negated(),
+            ("*", [a, Self::Number(1.0)] | [Self::Number(1.0), a]) => a.clone(),
+            ("+", [a, Self::Apply(sign, b)]) if sign == "-" && b.len() == 1 => {
+                Self::apply("-", [a.clone(), b[0].clone()])
+            }
+            ("/", [Self::Apply(sign, a), b]) if sign == "/" => {
+                Self::apply("/", [a[0].clone(), Self::apply("*", [a[1].clone(), b.clone()])])
+            }
+            _ => Self::Apply(name, operands),
+        }
+    }
+
+    fn negated(&self) -> Self {
+        match self {
+            Self::Number(0.0) => self.clone(),
+            Self::Apply(sign, operands) if sign == "-" => match &operands[..] {
+                [a] => a.clone(),
+                _ => Self::apply("-", operands.iter().rev().cloned()),
+            },
+            Self::Cases(cases, otherwise) => {
+                let cases =
+                    cases.iter().map(|(condition, result)| (condition.clone(), result.negated()));
+                Self::Cases(cases.collect(), Box::new(otherwise.negated()))
+            }
+            _ => Self::apply("-", [self.clone()]),
+        }
+    }
+
+    /// Adds every name that the term uses.
+    pub fn collect_names(&self, names: &mut HashSet<String>) {
+        match self {
+            Self::Number(_) => {}
+            Self::Name(name) => names.extend([name.clone()]),
+            Self::Apply(_, operands) => {
+                operands.iter().for_each(|operand| operand.collect_names(names))
+            }
+            Self::Cases(cases, otherwise) => {
+                let parts = cases.iter().flat_map(|(condition, result)| [condition, result]);
+                parts.chain([&**otherwise]).for_each(|part| part.collect_names(names));
+            }
+        }
     }
 
     fn choice(condition: Self, then: Self, otherwise: Self) -> Self {
@@ -44,9 +146,9 @@ impl Term {
             _ => None,
         };
         let apply = |name: &str, operands: Vec<&Expr>| {
-            Some(Self::Apply(
-                name.into(),
-                operands.into_iter().map(Self::from_expr).collect::<Option<_>>()?,
+            Some(Self::apply(
+                name,
+                operands.into_iter().map(Self::from_expr).collect::<Option<Vec<_>>>()?,
             ))
         };
         match expr {
@@ -117,7 +219,7 @@ pub(super) fn as_written(formula: &Formula) -> (Vec<(String, Term)>, Term) {
                 .for_each(|operand| uses[operand.0] += 1);
         }
     }
-    let mut taken: std::collections::HashSet<String> =
+    let mut taken: HashSet<String> =
         formula.inputs.iter().map(|input| input.name.clone()).collect();
     taken.extend(formula.parameters.iter().map(|parameter| parameter.name.clone()));
     let mut steps = Vec::new();
