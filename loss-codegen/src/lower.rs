@@ -5,6 +5,7 @@
 
 use crate::algebra::constant;
 use crate::graph::{Along, Binary, Expr, Level, Map, Op, Reduce, Set, Unary, Zero, below};
+use crate::names::EXTREME;
 use loss_formula::Comparison;
 use std::f64::consts::LN_2;
 
@@ -44,13 +45,14 @@ impl<'g> Lowering<'g> {
                 above.extend(powers.iter().find(is_next).map(|other| (x, other.0)));
             }
         }
-        let decisive =
-            below(stages.iter().flatten().copied()).into_iter().flat_map(|x| match x.op() {
+        let decisive = below(stages.iter().take(2).flatten().copied()).into_iter().flat_map(|x| {
+            match x.op() {
                 Op::Compare(_, a, b) => vec![a, b],
                 Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
                 Op::Binary(Binary::Powf, a, _) if !a.range().is_nonnegative() => vec![a],
                 _ => vec![],
-            });
+            }
+        });
         Self { lowered: Map::default(), exact: below(decisive).into_iter().collect(), above }
     }
 
@@ -263,13 +265,17 @@ fn normal_tail(function: Unary, x: Expr<'_>) -> Expr<'_> {
 fn binary<'g>(function: Binary, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     let ln = |x: Expr<'g>| x.call(Unary::Ln);
     let is_extreme = |x: Expr<'g>, nonzero| {
-        (x.exceeds(ORDINARY[1]) | x.number(ORDINARY[0]).exceeds(x) & nonzero).called("extreme")
+        (x.exceeds(ORDINARY[1]) | x.number(ORDINARY[0]).exceeds(x) & nonzero).called(EXTREME)
     };
     match function {
         Binary::Direction => ratio(a, a.call2(Binary::Hypot, b)),
         Binary::HypotExcess => {
             let excess = a * ratio(a, a.call2(Binary::Hypot, b) + b);
             a.call(Unary::Abs).equals(INFINITY).select(INFINITY, excess)
+        }
+        Binary::Powi1pM1 => {
+            let exponent = b.literal().map_or(1, |n| n as i32);
+            a * (1..exponent).fold(a.number(1.0), |sum, _| 1.0 + (1.0 + a) * sum)
         }
         Binary::LnAddExp => a.call2(Binary::Max, b) + decay(a - b).call(Unary::Ln1pUnit),
         Binary::LnMul => {
@@ -288,7 +294,7 @@ fn norm<'g>(row: Expr<'g>) -> Expr<'g> {
     let rescaled = largest * squares(ratio(row, largest)).call(Unary::Sqrt);
     let is_extreme = sum.exceeds(ORDINARY[1]) | sum.number(ORDINARY[0]).exceeds(sum);
     let rescaled = largest.equals(INFINITY).select(INFINITY, rescaled);
-    is_extreme.called("extreme").select(rescaled, sum.call(Unary::Sqrt))
+    is_extreme.called(EXTREME).select(rescaled, sum.call(Unary::Sqrt))
 }
 
 /// The parts of a softmax. The largest term, which is 1, is kept out of the sum, so that the

@@ -4,6 +4,16 @@ use crate::graph::{Expr, Name, Op, Reduce};
 use loss_formula::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// The name of a condition that holds only at the edge of the floats' range.
+pub(crate) const EXTREME: &str = "extreme";
+
+/// The name of the condition that an exponent is 2.
+pub(crate) const SQUARE: &str = "is_square";
+
+pub(crate) fn is_extreme(condition: Expr<'_>) -> bool {
+    matches!(condition.name(), Some(Name::Suggested(EXTREME)))
+}
+
 /// Hands out names, each once.
 #[derive(Clone, Default)]
 pub(crate) struct Names {

@@ -226,5 +226,7 @@ impl<'g> Scope<'g> {
 /// Whether a piece is an exception, so that the other piece is not worth a test.
 fn is_rare(condition: Expr<'_>, piece: Expr<'_>) -> bool {
     let is_exact_tie = matches!(condition.op(), Op::Compare(Comparison::Equal, ..) | Op::IsNan(_));
-    is_exact_tie && !condition.facts().plain || piece.literal().is_some_and(|x| !x.is_finite())
+    crate::names::is_extreme(condition)
+        || is_exact_tie && !condition.facts().plain
+        || piece.literal().is_some_and(|x| !x.is_finite())
 }

@@ -4,7 +4,8 @@
 //! It may drop an undefined operand: where the value is NaN, the derivatives are not used.
 
 use crate::algebra::{Product, constant};
-use crate::graph::{Along, Expr, Level, Op, Operand, Reduce, Unary, Zero};
+use crate::graph::{Along, Expr, Level, Op, Operand, Reduce, Unary};
+use crate::names::is_extreme;
 
 /// How deep the pieces of a derivative are searched and rebuilt.
 const DEPTH: usize = 4;
@@ -42,6 +43,14 @@ impl<'g> Expr<'g> {
 
     pub(crate) fn minus(self, other: Self) -> Self {
         sum(self, other.times(-1.0), DEPTH)
+    }
+
+    /// `if self { a } else { b }`
+    pub(crate) fn pieces(self, a: Self, b: Self) -> Self {
+        match common_row(a, b) {
+            Some(([j, k], row)) if !self.is_row() => self.select(j, k).times(row),
+            _ => self.select(a, b),
+        }
     }
 
     /// A row as a number times a row.
@@ -88,7 +97,9 @@ fn product<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Expr<'g> {
     match rest.op() {
         _ if rest.level() < level => product(k, rest, depth),
         // The coefficient costs nothing in pieces that are coefficients themselves.
-        Op::Select(c, a, b) if depth > 0 && !k.is(1.0) && is_stepped(rest, level, DEPTH) => {
+        Op::Select(c, a, b)
+            if depth > 0 && !k.is(1.0) && (is_stepped(rest, level, DEPTH) || is_extreme(c)) =>
+        {
             c.select(product(k, a, depth - 1), product(k, b, depth - 1))
         }
         Op::Div(one, divisor) if one.is(1.0) && !k.is(-1.0) => k.ratio(divisor),
@@ -136,8 +147,9 @@ fn is_stepped(x: Expr<'_>, level: Level, depth: usize) -> bool {
 fn cancelling<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     let cancels = |a: Expr<'g>, b: Expr<'g>| vanishes(a, DEPTH) && b.can_be_infinite();
     match (cancels(a, b), cancels(b, a)) {
-        (true, true) => a.either_scales(b),
-        (true, _) => a.scale(b),
+        // Data are far likelier to be 0 than infinite.
+        (true, true) if a.varies() == b.varies() => a.either_scales(b),
+        (true, cancels_too) if !cancels_too || !a.varies() => a.scale(b),
         (_, true) => b.scale(a),
         _ => a * b,
     }
@@ -150,11 +162,12 @@ fn vanishes(x: Expr<'_>, depth: usize) -> bool {
     let inner = |x| depth > 0 && vanishes(x, depth - 1);
     !x.range().nonzero
         && match x.op() {
-            _ if !x.varies() => true,
+            _ if x.facts().plain => true,
             Op::Unary(Exp | Sigmoid | Softplus | NormalPdf | NormalCdf | Erfc | Hazard, _) => true,
             Op::Along(kind, _) => kind != Along::LogSoftmax,
-            Op::Mul(Zero::First | Zero::Either, ..) | Op::Ratio(..) => true,
-            Op::Neg(a) | Op::Div(a, _) | Op::Powi(a, 1..) | Op::Pick(a, _) => inner(a),
+            Op::Neg(a) | Op::Div(a, _) | Op::Ratio(a, _) | Op::Powi(a, 1..) | Op::Pick(a, _) => {
+                inner(a)
+            }
             Op::Mul(_, a, b) | Op::Select(_, a, b) => inner(a) || inner(b),
             Op::Add(a, b) | Op::Sub(a, b) => inner(a) && inner(b),
             _ => false,
@@ -170,6 +183,9 @@ fn sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Expr<'g> {
     {
         return c.select(sum(w, y, depth - 1), sum(x, z, depth - 1));
     }
+    if let Some(([j, k], row)) = common_row(a, b) {
+        return sum(j, k, depth).times(row);
+    }
     let ((j, x), (k, y)) = (weight(a), weight(b));
     if x == y && !x.is(1.0) {
         if let Some(total) = constant(j + k) {
@@ -179,6 +195,12 @@ fn sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Expr<'g> {
         }
     }
     crate::stabilise::complements(a + b)
+}
+
+/// Two multiples of one row. Their coefficients can be joined once a sample, not once an element.
+fn common_row<'g>(a: Expr<'g>, b: Expr<'g>) -> Option<([Expr<'g>; 2], Expr<'g>)> {
+    let ((j, x), (k, y)) = (a.factored(), b.factored());
+    (x == y && x.is_row()).then_some(([j, k], x))
 }
 
 /// Splits off the factor that does not depend on a prediction.

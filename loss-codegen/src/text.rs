@@ -1,7 +1,7 @@
 //! Expressions as people read them, in the syntax of the language.
 
-use crate::graph::{Along, Expr, Map, Name, Op, Reduce, Unary, below};
-use crate::names::Names;
+use crate::graph::{Along, Expr, Map, Name, Op, Reduce, Unary, reach};
+use crate::names::{EXTREME, Names, SQUARE};
 use std::f64::consts::{E, LN_2, PI};
 
 /// A step of up to this many characters is repeated rather than named.
@@ -34,9 +34,9 @@ pub(crate) enum Binding {
 type Text = (String, Binding);
 
 pub(crate) fn listing(roots: &[Expr<'_>]) -> Listing {
-    let nodes = below(roots.iter().copied());
+    let nodes = reach(roots.iter().copied(), shown);
     let mut uses = Map::<usize>::default();
-    for x in nodes.iter().flat_map(|x| x.op().operands()).chain(roots.iter().copied()) {
+    for x in nodes.iter().flat_map(|x| shown(*x)).chain(roots.iter().copied()) {
         *uses.entry(x).or_default() += 1;
     }
     let mut names = roots.first().map(|x| Names::new(x.graph.formula)).unwrap_or_default();
@@ -60,6 +60,19 @@ pub(crate) fn listing(roots: &[Expr<'_>]) -> Listing {
         texts.insert(x, text);
     }
     Listing { steps, results: roots.iter().map(|root| texts[root].0.clone()).collect() }
+}
+
+/// Whether it chooses a second form of the same function, which would only clutter the text.
+fn is_shortcut(condition: Expr<'_>) -> bool {
+    matches!(condition.name(), Some(Name::Suggested(EXTREME | SQUARE)))
+}
+
+/// The operands that the text shows.
+fn shown(x: Expr<'_>) -> Vec<Expr<'_>> {
+    match x.op() {
+        Op::Select(condition, _, b) if is_shortcut(condition) => vec![b],
+        op => op.operands(),
+    }
 }
 
 /// One expression in the user's names, cut off where it gets deep.
@@ -98,10 +111,14 @@ fn print<'g>(x: Expr<'g>, of: &dyn Fn(Expr<'g>) -> Text) -> Text {
         Op::Detached(i) => (format!("detach({})", formula.inputs[i].name), Atom),
         Op::Len => ("len".to_owned(), Atom),
         Op::Position => ("index".to_owned(), Atom),
+        Op::Neg(a) if a.argument_of(Unary::Fold).is_some() => call("abs", &a.op().operands()),
         Op::Neg(a) => (format!("-{}", at_least(a, Product)), of(a).1.clamp(Product, Prefix)),
         Op::Not(a) => (format!("!{}", at_least(a, Prefix)), Prefix),
         Op::Add(a, b) => infix(a, "+", b, Sum, Sum),
         Op::Sub(a, b) => infix(a, "-", b, Sum, Product),
+        Op::Mul(_, a, b) | Op::Mul(_, b, a) if matches!(b.op(), Op::Div(one, _) if one.is(1.0)) => {
+            infix(a, "/", b.op().operands()[1], Product, Prefix)
+        }
         Op::Mul(_, a, b) => infix(a, "*", b, Product, Product),
         Op::Div(a, b) | Op::Ratio(a, b) => infix(a, "/", b, Product, Prefix),
         Op::Powi(a, n) => (format!("powi({}, {n})", of(a).0), Atom),
@@ -114,6 +131,7 @@ fn print<'g>(x: Expr<'g>, of: &dyn Fn(Expr<'g>) -> Text) -> Text {
         Op::IsNan(a) => call("is_nan", &[a]),
         Op::And(a, b) => infix(a, "&&", b, Both, Both),
         Op::Or(a, b) => infix(a, "||", b, Either, Either),
+        Op::Select(condition, _, b) if is_shortcut(condition) => of(b),
         Op::Select(condition, a, b) => {
             let otherwise = match of(b) {
                 (text, Block) => text,

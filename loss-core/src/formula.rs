@@ -226,3 +226,9 @@ pub fn require(requirement: usize, holds: bool) -> Result<(), usize> {
 pub fn constant(value: f64) -> Real<f64> {
     Real::new(value)
 }
+
+/// The derivative of a loss that has one real prediction.
+#[inline]
+pub fn only<F>(([derivative], []): ([F; 1], [Vec<F>; 0])) -> F {
+    derivative
+}

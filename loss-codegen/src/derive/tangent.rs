@@ -5,7 +5,7 @@
 //! gradient and then the Hessian's diagonal, each in time linear in the length of the row.
 
 use crate::algebra::Product;
-use crate::graph::{Along, Binary, Expr, Level, Op, Reduce, Set, Unary, reach};
+use crate::graph::{Along, Binary, Expr, Level, Op, Range, Reduce, Set, Unary, reach};
 use loss_formula::{Comparison, InputKind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -136,7 +136,7 @@ impl<'g> Differentiator<'g> {
                 None => d(a).minus(x.times(d(b))).over(b),
             },
             Op::Powi(a, n) => a.powi(n.saturating_sub(1)).times(f64::from(n)).times(d(a)),
-            Op::Select(condition, a, b) => condition.select(d(a), d(b)),
+            Op::Select(condition, a, b) => condition.pieces(d(a), d(b)),
             Op::Unary(Unary::Ln, a) => {
                 let factors = Product::of(a).factors.into_iter();
                 let terms = factors.map(|(factor, n)| d(factor).over(factor).times(f64::from(n)));
@@ -265,7 +265,11 @@ fn shares<'g>(kind: Reduce, row: Expr<'g>, result: Expr<'g>) -> Expr<'g> {
     match kind {
         Reduce::Sum => row.number(1.0),
         Reduce::LogSumExp => row.along(Along::Softmax),
-        Reduce::Norm => row.ratio(result),
+        Reduce::Norm => {
+            let direction = row.ratio(result);
+            direction.assume(Range::new(-1.0, 1.0));
+            direction
+        }
         Reduce::Max => {
             // No boundary to move off: ties share.
             let is_top = !result.exceeds(row);

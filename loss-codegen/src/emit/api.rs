@@ -174,6 +174,12 @@ impl Api<'_> {
         let (signature, inputs) =
             (self.signature(&types), quote!(self, &[#(#scalars),*], &[#(#rows),*]));
         let (output, pattern, result) = self.derivative_shape();
+        let [gradient, hessian] = ["gradient", "hessian"].map(identifier).map(|order| {
+            match (self.predictions, self.arguments[0].kind) {
+                (1, ArgumentKind::Real) => quote!(formula::only(formula::#order(#inputs))),
+                _ => quote!(let #pattern = formula::#order(#inputs); #result),
+            }
+        });
         quote! {
             /// The loss of one sample, or NaN if the sample is outside the domain.
             pub fn value<F: Float>(#signature) -> F {
@@ -181,13 +187,11 @@ impl Api<'_> {
             }
             /// The derivative of [`Self::value`] by the prediction.
             pub fn gradient<F: Float>(#signature) -> #output {
-                let #pattern = formula::gradient(#inputs);
-                #result
+                #gradient
             }
             /// The second derivative by each element of the prediction.
             pub fn hessian<F: Float>(#signature) -> #output {
-                let #pattern = formula::hessian(#inputs);
-                #result
+                #hessian
             }
         }
     }

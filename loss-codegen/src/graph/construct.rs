@@ -215,7 +215,7 @@ impl<'g> Expr<'g> {
     /// Whether 0 times it can be NaN. Parameters are taken to be finite.
     pub(crate) fn can_be_infinite(self) -> bool {
         let facts = self.facts();
-        !facts.finite && (facts.singular || !facts.range.is_bounded())
+        !facts.finite && !facts.range.is_bounded()
     }
 
     pub(crate) fn scale(self, other: Self) -> Self {

@@ -71,6 +71,8 @@ pub enum Binary {
     HypotExcess,
     /// a / hypot(a, b), and 0 at the origin.
     Direction,
+    /// (1 + a)ⁿ - 1, for a whole number n from 2.
+    Powi1pM1,
     /// ln(eᵃ + eᵇ)
     LnAddExp,
     /// ln(a · b), for a, b ≥ 0.
@@ -259,6 +261,14 @@ impl Binary {
                     let turn = other.times(da).minus(y.times(db));
                     other.times(turn).over(a.call2(Hypot, b))
                 },
+            ),
+            Powi1pM1 => entry(
+                "powi_1p_m1",
+                6,
+                |a, n| {
+                    Range::new(1.0, 1.0).plus(a).power(n.low as i32).plus(Range::new(-1.0, -1.0))
+                },
+                |[a, n], _, [da, _]| n.times((1.0 + a).call2(Powf, n - 1.0)).times(da),
             ),
             LnAddExp => entry(
                 "ln_add_exp",

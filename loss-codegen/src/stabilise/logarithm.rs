@@ -3,6 +3,7 @@
 use super::sum::{self, Mixture};
 use crate::algebra::{Product, addends, map_addends};
 use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary};
+use crate::names::EXTREME;
 use std::f64::consts::{LN_2, SQRT_2};
 
 /// How many nested logarithms one rewrite may take.
@@ -198,7 +199,7 @@ fn one_minus_exp(a: Expr<'_>, depth: usize) -> Expr<'_> {
 }
 
 fn far_tail<'g>(z: Expr<'g>, elsewhere: Expr<'g>) -> Expr<'g> {
-    z.number(FAR_TAIL).exceeds(z).select(z - 0.5 * z.call(Unary::Exp), elsewhere)
+    z.number(FAR_TAIL).exceeds(z).called(EXTREME).select(z - 0.5 * z.call(Unary::Exp), elsewhere)
 }
 
 /// Logarithms of sums with 1, and of products that overflow only at extreme arguments.
@@ -278,7 +279,9 @@ fn one_plus(x: Expr<'_>) -> Expr<'_> {
         return plain;
     }
     let logs = product.factors.iter().map(|&(factor, n)| f64::from(n) * ln_of_base(factor, n, 0));
-    x.exceeds(HUGE).select(logs.fold(x.number(libm::log(product.number)), |a, b| a + b), plain)
+    x.exceeds(HUGE)
+        .called(EXTREME)
+        .select(logs.fold(x.number(libm::log(product.number)), |a, b| a + b), plain)
 }
 
 /// `logsumexp(row)`.

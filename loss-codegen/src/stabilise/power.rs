@@ -78,5 +78,9 @@ fn through_logarithm<'g>(x: Expr<'g>, n: Expr<'g>) -> Option<Expr<'g>> {
     let power = n.scale(logarithm::of_exponential(x)?).call(Unary::Exp);
     // The commonest exponent needs no exponential.
     let may_be_two = n.is_uniform() && n.literal().is_none() && x.range().is_bounded();
-    Some(if may_be_two { n.equals(2.0).select(x * x, power) } else { power })
+    Some(if may_be_two {
+        n.equals(2.0).called(crate::names::SQUARE).select(x * x, power)
+    } else {
+        power
+    })
 }

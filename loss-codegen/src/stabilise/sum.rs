@@ -212,7 +212,7 @@ fn complement_within(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
             -n.scale(logarithm::best(a)).call(ExpM1)
         }
         Op::Powi(a, n @ 2..=8) if excess_over_one(a).is_some() => {
-            -excess_over_one(a)? * (1..n).fold(a.number(1.0), |sum, _| 1.0 + a * sum)
+            -excess_over_one(a)?.call2(Binary::Powi1pM1, f64::from(n))
         }
         Op::Along(Along::Softmax, logits) => logits.along(Along::Complement),
         Op::Along(Along::Complement, logits) => logits.along(Along::Softmax),
