@@ -3,3 +3,7 @@
 mod interpreter;
 
 pub use interpreter::{Interpreter, Results};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/gradcheck.md")]
+mod gradcheck {}

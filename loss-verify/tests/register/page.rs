@@ -134,3 +134,22 @@ fn a_formula_that_doubles_at_each_step_gives_a_short_page() {
         (1..60).map(|i| format!("let a{i} = sin(a{0}) * a{0} + a{0};", i - 1)).collect();
     assert!(page(&format!("L(p, y) {{ let a0 = p - y; {steps} a59 }}")).len() < 300_000);
 }
+
+#[test]
+fn awkward_formulas_are_typeset_and_plotted() {
+    let chain: String = (1..1500).map(|i| format!("let a{i} = a{} + {i};", i - 1)).collect();
+    for source in [
+        "L(r#type, r#in) { (r#type - r#in).powi(2) }",
+        "L(p, y) { 1e-300 * (p - y).powi(2) }",
+        "L(p, y) { 1e290 * exp(10 * (p - y)) }",
+        "L(p, y) { 1e15 + 1e-3 * (p - y) }",
+        "L(p) { require p > 1000; 1 / (p - 1000) }",
+        "L(p, y) { require p > 0 && p < 1; -y * ln(p) - (1 - y) * ln(1 - p) }",
+        "L([x1, x2], [a1, a2]) { require x2 > x1 && a2 > a1; 1 - max(min(x2, a2) - max(x1, a1), 0) / (max(x2, a2) - min(x1, a1)) }",
+        "L(p: [_], y: [_]) { 1 - dot(p, y) / (norm(p) * norm(y)) + row_max(p) + p[4] }",
+        &format!("L(p, y) {{ let a0 = p - y; {chain} a1499.powi(2) }}"),
+    ] {
+        let html = page(source);
+        assert!(html.matches("<svg").count() == 3 && html.contains("<mfrac>"), "{source:.80}");
+    }
+}

@@ -230,8 +230,7 @@ pub(super) fn as_written(formula: &Formula) -> (Vec<(String, Term)>, Term) {
             continue;
         }
         let term = term_of(formula, &node.op, |id| terms[id.0].0.clone());
-        let size =
-            1 + node.op.operands().into_iter().map(|operand| terms[operand.0].1).sum::<usize>();
+        let size = 1 + node.op.operands().map(|operand| terms[operand.0].1).sum::<usize>();
         let is_step = node.name.is_some() && size > 1
             || size > if uses[position] > 1 { SHARED_SIZE } else { LARGEST_SIZE };
         if is_step && position != formula.value.0 {
@@ -272,5 +271,5 @@ fn term_of(formula: &Formula, op: &Op, operand: impl Fn(NodeId) -> Term) -> Term
         Op::Or(..) => "||",
         Op::Not(_) => "!",
     };
-    Term::apply(name, op.operands().into_iter().map(operand))
+    Term::apply(name, op.operands().map(operand))
 }
