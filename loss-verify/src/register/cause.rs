@@ -44,6 +44,8 @@ causes! {
         "The weighted sum is divided by the number of samples, not by the total weight.";
     NormalisationMissing => "normalisation missing",
         "The weighted sum is not divided by the total weight.";
+    ExtraNormalisation => "normalised once too often",
+        "The result is divided by the total weight or the number of samples once more than it should be.";
     SignFlipped => "sign flipped",
         "The result has the right size and the wrong sign.";
     ConstantFactor => "constant factor",
@@ -54,6 +56,10 @@ causes! {
         "The samples count the same, whatever their weights.";
     WeightsAppliedTwice => "weights applied twice",
         "Each sample is multiplied by its weight twice.";
+    WeightScale => "depends on the scale of the weights",
+        "Scaling all weights by one factor changes the mean, as when a constant guards the division.";
+    UnequalShares => "samples count unequally",
+        "How much a sample counts depends on its place in the batch.";
     PredictionAndTargetSwapped => "prediction and target swapped",
         "The result is the right one with prediction and target exchanged.";
     ParameterIgnored => "parameter ignored",
@@ -66,8 +72,6 @@ causes! {
         "A point on a boundary gets the sum of both pieces.";
     WrongAtBoundary => "wrong on a boundary",
         "The result is right on both sides of a boundary and wrong on it.";
-    Discontinuity => "discontinuity",
-        "The loss jumps where its pieces meet.";
     WrongAxis => "reduction over the wrong axis",
         "A sum, mean or softmax runs across the samples where it should run along the row, or the reverse.";
     AlwaysZero => "always zero",
@@ -82,6 +86,8 @@ causes! {
         "The result is NaN or infinite where the true result is finite.";
     LostAccuracy => "accuracy lost",
         "Rounding costs more digits than the inputs account for.";
+    Drift => "long sum drifts",
+        "The result is right for a short batch and off for a long one, as when a sum is kept in f32.";
     WrongShape => "wrong shape",
         "The result has the wrong number of elements.";
     UnexpectedError => "unexpected error",

@@ -1,0 +1,175 @@
+//! Defects that one sample of weight 1 shows.
+
+use super::Defect;
+use crate::code::Answer;
+use crate::examinee::{Examinee, Failure};
+use crate::oracle::{Judgement, entry};
+use crate::reference::Rule;
+use crate::trial::magnitude;
+use crate::{Cause, Quantity, Severity};
+
+/// From about here on an `f32` sigmoid rounds to 1.
+pub(super) const LARGE: f64 = 15.0;
+
+impl Examinee<'_> {
+    pub(super) fn classify_sample(&self, failure: &Failure) -> Defect {
+        let Failure { quantity, trial, .. } = failure;
+        if let Some(defect) = self.mixing(*quantity) {
+            return defect.clone();
+        }
+        let survey = self.survey(*quantity);
+        let point = &trial.samples[0];
+        let on_boundary =
+            self.oracle.at(&trial.parameters, point, self.terms.precision).is_near_boundary();
+        match &survey.defect {
+            Some(defect) if defect.cause == Cause::PredictionAndTargetSwapped => defect.clone(),
+            _ if failure.is_not_finite() => {
+                let (cause, place) =
+                    match (survey.is_finite, on_boundary, magnitude(point) >= LARGE) {
+                        (true, _, true) => (Cause::Overflow, " for large inputs"),
+                        (true, true, _) => (Cause::NotFinite, " on a boundary"),
+                        _ => (Cause::NotFinite, ""),
+                    };
+                let summary = format!(
+                    "The {quantity} is not finite{place}, though the true one is.{}",
+                    self.blame(failure)
+                );
+                Defect::new(cause, Severity::Critical, summary)
+            }
+            Some(defect) if !on_boundary => defect.clone(),
+            Some(defect) => match defect.factor {
+                Some(factor) => self
+                    .unscaled(failure, factor)
+                    .map_or_else(|| defect.clone(), |rest| self.boundary_defect(&rest)),
+                None => defect.clone(),
+            },
+            None if self.is_slight(failure) => Self::slight(*quantity),
+            None if on_boundary && magnitude(point) < 1e3 => self.boundary_defect(failure),
+            None => self.extreme_defect(failure),
+        }
+    }
+
+    /// What is still wrong once a known factor is taken out.
+    fn unscaled(&self, failure: &Failure, factor: f64) -> Option<Failure> {
+        let answer = Answer::Numbers(failure.observed().iter().map(|x| x / factor).collect());
+        let Judgement::Miss(miss) =
+            self.oracle.judge(self.terms, Rule::Default, failure.quantity, &failure.trial, &answer)
+        else {
+            return None;
+        };
+        Some(Failure { answer, miss, ..failure.clone() })
+            .filter(|rest| rest.miss.excess > self.noise(rest.quantity))
+    }
+
+    fn boundary_defect(&self, failure: &Failure) -> Defect {
+        let Failure { quantity, trial, miss, .. } = failure;
+        let wrong = || {
+            failure
+                .observed()
+                .iter()
+                .enumerate()
+                .filter(|&(position, x)| *x != miss.expected[position])
+        };
+        let is_sum = |(position, &observed): (usize, &f64)| {
+            let sides = self.oracle.sides(
+                *quantity,
+                position,
+                &trial.parameters,
+                &trial.samples[0],
+                self.terms.precision,
+            );
+            sides.is_some_and(|[low, high]| {
+                (observed - low.value - high.value).abs() <= low.tolerance + high.tolerance
+            })
+        };
+        let (cause, what) = if wrong().all(|(_, &x)| x == 0.0) {
+            (Cause::WrongAtBoundary, "0, as if neither piece took the sample")
+        } else if wrong().all(is_sum) {
+            (Cause::BoundaryCountedTwice, "the sum of both pieces")
+        } else {
+            (Cause::WrongAtBoundary, "wrong, though it is right on both sides")
+        };
+        Defect::new(cause, Severity::Major, format!("On a boundary the {quantity} is {what}."))
+    }
+
+    /// A finite wrong answer from code that is right on ordinary samples.
+    fn extreme_defect(&self, failure: &Failure) -> Defect {
+        let Failure { quantity, trial, .. } = failure;
+        let is_large = magnitude(&trial.samples[0]) >= LARGE;
+        let (cause, what) = match self.tail(*quantity) {
+            Tail::Saturated if is_large => (
+                Cause::Overflow,
+                "saturates for large inputs, as when an intermediate result overflows or is clamped",
+            ),
+            Tail::Wrong if is_large => (
+                Cause::WrongPiece,
+                "is wrong for large inputs, where the declaration starts no new piece",
+            ),
+            _ => (
+                Cause::LostAccuracy,
+                "loses more digits than the rounding of its inputs accounts for",
+            ),
+        };
+        Defect::new(
+            cause,
+            Severity::Major,
+            format!("The {quantity} {what}.{}", self.blame(failure)),
+        )
+    }
+
+    /// The worst that happens to a quantity for large inputs. Digits are often lost on the way to
+    /// an overflow, and that is one defect.
+    fn tail(&self, quantity: Quantity) -> Tail {
+        *self.notes.tail[quantity as usize].get_or_init(|| {
+            let trials = self.probes.iter().flat_map(|probes| {
+                let large = probes.extreme().iter().filter(|point| magnitude(point) >= LARGE);
+                large.map(|point| crate::trial::Trial::single(&probes.parameters, point))
+            });
+            let failures = trials.filter_map(|trial| self.failure(quantity, &trial));
+            let tails = failures.filter(|failure| !self.is_slight(failure)).map(|failure| {
+                let pairs = || {
+                    failure
+                        .observed()
+                        .iter()
+                        .zip(&failure.miss.expected)
+                        .filter(|(a, b)| (*a - *b).abs() > 0.05 * b.abs())
+                };
+                if failure.is_not_finite() {
+                    Tail::Saturated
+                } else if pairs().next().is_none() {
+                    Tail::Imprecise
+                } else if pairs().all(|(a, b)| (0.0..1.0).contains(&(a / b))) {
+                    Tail::Saturated
+                } else {
+                    Tail::Wrong
+                }
+            });
+            tails.max().unwrap_or(Tail::Imprecise)
+        })
+    }
+
+    /// The text of the subexpression that loses the digits, where the code follows the declaration.
+    pub fn culprit(&self, failure: &Failure) -> Option<String> {
+        let Failure { quantity, trial, miss, .. } = failure;
+        let point = trial.samples.first().filter(|_| self.terms.generated)?;
+        let wrong = failure.observed().iter().zip(&miss.expected).position(|(a, b)| a != b);
+        let exact = self.oracle.at(&trial.parameters, point, self.terms.precision);
+        exact
+            .culprit(entry(*quantity, wrong.unwrap_or(0)))
+            .map(|node| self.formula.definition(node))
+    }
+
+    pub fn blame(&self, failure: &Failure) -> String {
+        self.culprit(failure)
+            .map(|text| format!(" The subexpression at fault is `{text}`."))
+            .unwrap_or_default()
+    }
+}
+
+/// What goes wrong for large inputs. A later one accounts for the earlier ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tail {
+    Imprecise,
+    Wrong,
+    Saturated,
+}
