@@ -160,6 +160,14 @@ pub(crate) fn number(x: f64) -> String {
     }
 }
 
+/// The shortest number within `doubt` of `x`, so that a message shows no digits of noise.
+pub(crate) fn about(x: f64, doubt: f64) -> String {
+    let rounded = (0..17).filter_map(|digits| format!("{x:.digits$e}").parse().ok());
+    let mut candidates = [0.0].into_iter().chain(rounded);
+    let is_close = |short: &f64| doubt.is_finite() && (short - x).abs() <= doubt;
+    number(candidates.find(is_close).unwrap_or(x))
+}
+
 /// A row in brackets, cut short if it is long.
 pub(crate) fn list(numbers: &[f64]) -> String {
     const SHOWN: usize = 12;

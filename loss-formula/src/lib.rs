@@ -1,6 +1,7 @@
 //! The loss! language: parsing, checking, evaluation and boundary analysis.
 
 mod analysis;
+mod claims;
 mod evaluate;
 mod formula;
 mod function;
@@ -10,6 +11,7 @@ mod sample;
 mod text;
 
 pub use analysis::{Analysis, Boundary, Class, Curvature, Place, Problem, analyse};
+pub use claims::{Counterexample, Subject, Verdict, check_claim};
 pub use evaluate::{Evaluation, Jet};
 pub use formula::*;
 pub use function::Function;

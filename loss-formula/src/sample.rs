@@ -258,6 +258,25 @@ impl<'a> Sampler<'a> {
         Some(if is_own { range.start + element } else { self.rng.usize(range) })
     }
 
+    /// A direction in which every prediction moves, each at its own speed.
+    pub(crate) fn oblique(&mut self) -> Vec<f64> {
+        let mut speeds = vec![0.0; self.evaluator.width()];
+        for axis in self.evaluator.predictions() {
+            speeds[axis] = self.generic();
+        }
+        speeds
+    }
+
+    /// The variables that some requirement names.
+    pub(crate) fn constrained(&self) -> u128 {
+        self.conjuncts.iter().fold(0, |mask, id| mask | self.reads[id.0])
+    }
+
+    /// The inputs and parameters at these coordinates, as text.
+    pub(crate) fn describe(&self, x: &[f64]) -> String {
+        self.evaluator.formula.describe(&x[..self.parameters.len()], &self.evaluator.point(x))
+    }
+
     /// The coordinates of an argument: of its row, or of all its named elements.
     pub(crate) fn argument_coordinates(&self, argument: usize) -> Range<usize> {
         let inputs = &self.evaluator.formula.inputs;
