@@ -3,7 +3,7 @@
 use crate::derive::{self, Differentiator};
 use crate::graph::{Expr, Graph, NODE_LIMIT, Op, below};
 use crate::lower::Lowering;
-use crate::stabilise::Translator;
+use crate::stabilise::{Translator, by_kind_of_label};
 use crate::text::{self, Listing};
 use crate::undefined;
 use std::fmt;
@@ -54,7 +54,8 @@ impl<'g> Compiled<'g> {
             requirements.extend(parts.into_iter().map(|part| (index, part)));
         }
         translator.rewrites.clear();
-        let value = translator.value();
+        let stable = translator.value();
+        let value = by_kind_of_label(stable);
         let domain: Vec<_> = requirements.iter().map(|entry| entry.1).collect();
         let derivatives = derive::derive(value, &domain);
         let curvature = (formula.curvature.as_ref())
@@ -82,7 +83,7 @@ impl<'g> Compiled<'g> {
             hessian: lower(2),
             curvature: curvature.map(|_| lower(3)),
             piecewise: derivatives.piecewise,
-            rewrites: outermost_rewrites(&translator, value),
+            rewrites: outermost_rewrites(&translator, stable),
         })
     }
 

@@ -8,7 +8,7 @@ mod power;
 mod product;
 mod sum;
 
-pub(crate) use sum::complements;
+pub(crate) use sum::{by_kind_of_label, complements};
 
 use crate::graph::{Along, Binary, Expr, Graph, Name, Op, Range, Reduce, Unary, Zero};
 use loss_formula::{Comparison, Function, InputKind, NodeId, Op as Written};
@@ -52,7 +52,7 @@ impl<'g> Translator<'g> {
             with_odds.translate(self.graph.formula.value);
             *self = with_odds;
         }
-        sum::by_kind_of_label(self.get(self.graph.formula.value))
+        self.get(self.graph.formula.value)
     }
 
     pub fn translate(&mut self, root: NodeId) -> Expr<'g> {
@@ -236,7 +236,10 @@ fn select<'g>(condition: Expr<'g>, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
             _ => x.argument_of(f),
         };
         a.argument_of(f).or(b.argument_of(f)).filter(|_| !condition.varies())?;
-        Some(condition.select(inverse(a)?, inverse(b)?).call(f))
+        let (a, b) = (inverse(a)?, inverse(b)?);
+        // A probability and its complement then have opposite arguments, and share their work.
+        let is_negated = matches!(a.op(), Op::Neg(_));
+        Some(if is_negated { -condition.select(-a, -b) } else { condition.select(a, b) }.call(f))
     });
     merged.unwrap_or_else(|| condition.select(a, b))
 }

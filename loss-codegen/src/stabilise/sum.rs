@@ -285,7 +285,7 @@ impl<'g> Mixture<'g> {
 
 /// Writes the whole loss once for hard labels and once for soft ones, so that each is
 /// differentiated, and run, without the other.
-pub(super) fn by_kind_of_label(value: Expr<'_>) -> Expr<'_> {
+pub(crate) fn by_kind_of_label(value: Expr<'_>) -> Expr<'_> {
     let is_hard = |x: &Expr<'_>| !x.is_row() && matches!(x.name(), Some(Name::Suggested(HARD)));
     let Some(hard) = below([value]).into_iter().find(is_hard) else { return value };
     let [when_hard, when_soft] = [true, false].map(|truth| {
