@@ -169,7 +169,7 @@ impl Trial<'_> {
         let is_plain = if literal.0.reason.is_kink() {
             self.has_sharp_kink()
         } else {
-            !self.is_disputed && self.claimed != 0.0
+            !self.is_disputed && literal.0.error < self.claimed.abs()
         };
         if literal.0.verdict == Verdict::Pass && is_plain {
             return literal;
@@ -178,9 +178,12 @@ impl Trial<'_> {
         let stair = if is_flat && self.claimed != 0.0 { self.stair() } else { 0.0 };
         self.measure_noise(stair);
         let mut outcome = self.judge();
-        if outcome.0.verdict == Verdict::Inconclusive
-            || self.claimed == 0.0 && self.standard.norm == 0.0
-        {
+        let is_unseen = if self.claimed == 0.0 {
+            self.standard.norm == 0.0
+        } else {
+            outcome.0.error > self.claimed.abs()
+        };
+        if outcome.0.verdict == Verdict::Inconclusive || is_unseen {
             while self.ladder.ascend(FAR * self.reach) {}
             outcome = self.judge();
         }
@@ -385,22 +388,22 @@ impl Trial<'_> {
     fn reject(&self, reading: &Reading, reason: Reason) -> Comparison {
         let difference = (reading.slope - self.claimed).abs();
         // A function that hardly moves may have a cusp that is all under its last digit.
-        let is_faint =
-            reading.slope.abs() < 4.0 * reading.error && difference < 32.0 * reading.error;
-        if is_faint || self.is_blurred(difference) {
-            self.undecided(&Reading { error: reading.error.max(difference), ..*reading })
+        let is_level = reading.slope.abs() < 4.0 * reading.error;
+        let widened = Reading { error: reading.error.max(difference), ..*reading };
+        if is_level && (difference < 32.0 * reading.error || self.is_blurred(difference)) {
+            self.undecided(&widened)
+        } else if self.is_blurred(difference) {
+            self.conclude(Verdict::Inconclusive, Reason::Unresolved, &widened)
         } else {
             self.conclude(Verdict::Fail, reason, reading)
         }
     }
 
-    /// Long steps have not settled it, but a component that is nothing beside the others is right
-    /// as far as the gradient goes.
+    /// No step has settled it, but a component that is nothing beside the others is right as far as
+    /// the gradient goes.
     fn undecided(&self, reading: &Reading) -> Comparison {
         let comparison = self.conclude(Verdict::Pass, Reason::Agrees, reading);
-        let is_negligible =
-            comparison.bound() <= self.resolution() * self.standard.norm + self.standard.absolute;
-        if is_negligible {
+        if comparison.bound() <= self.resolution() * self.standard.norm + self.standard.absolute {
             comparison
         } else {
             Comparison { verdict: Verdict::Inconclusive, reason: Reason::Unresolved, ..comparison }
@@ -425,11 +428,15 @@ impl Trial<'_> {
             // The function is flat, and so is the claim.
             return Comparison { error: 0.0, ..comparison };
         }
+        // However well long steps agree, the slope at the point can differ by what the noise hides:
+        // about half its bound, over the reach on both sides.
+        comparison.error =
+            comparison.error.max(0.25 * self.ladder.noise_at(self.ladder.value, 0.0) / self.reach);
         // Beside a minimum, no estimate can beat what a few ulps of the input do to the slope.
         let ulps = (self.steepest_within(1e3 * self.ladder.resolution())
             - 2.0 * self.claimed.abs())
             / 100.0;
-        let is_sharp = reading.error
+        let is_sharp = comparison.error
             <= (self.resolution() * comparison.scale).max(ulps) + self.standard.absolute;
         let is_inside =
             (reading.slope - self.claimed).abs() <= reading.error + self.allowance(reading);

@@ -172,10 +172,11 @@ impl<'a> Ladder<'a> {
 
     /// A bound on the error of a value: its own rounding, that of the input, and measured noise.
     pub fn noise_at(&self, value: f64, slope: f64) -> f64 {
+        let smallest = self.precision.min_positive() * self.precision.epsilon();
         self.epsilon * value.abs()
-            + 0.5 * self.epsilon * (self.at * slope).abs()
+            + (0.5 * self.epsilon * self.at * slope).abs()
             + self.noise
-            + self.precision.min_positive()
+            + smallest
     }
 
     /// The changes in the function over the steps up to `reach`, where they are finite.

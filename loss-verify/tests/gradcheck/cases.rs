@@ -81,6 +81,8 @@ fn works_at_any_size_of_input() {
         passes(summed(f64::exp, f64::exp, &[x]));
         fails(summed(f64::exp, |_| 0.0, &[x]));
     }
+    passes(summed(f64::exp, f64::exp, &[709.0]));
+    passes(summed(f64::exp, f64::exp, &[-700.0]));
     passes(summed(|x| (x - 1e12).powi(2), |x| 2.0 * (x - 1e12), &[0.0]));
 }
 
@@ -134,6 +136,13 @@ fn judges_a_small_component_beside_a_huge_one() {
     passes(summed(|x| x * x, |x| 2.0 * x, &[0.3, 1e5]));
     let check = fails(summed(|x| x * x, |x| if x < 1.0 { 2.02 * x } else { 2.0 * x }, &[0.3, 1e5]));
     assert_eq!(check.worst().unwrap().0, 0);
+}
+
+#[test]
+fn a_component_that_only_long_steps_show_passes_only_if_they_agree() {
+    passes(summed(|x| x * x, |x| 2.0 * x, &[0.3, 1e8]));
+    is_inconclusive(summed(|x| x * x, |x| if x < 1.0 { -2.0 * x } else { 2.0 * x }, &[0.3, 1e8]));
+    is_inconclusive(summed(|x| 1e16 + x + 0.1 * x.sin(), |_| 1.0, &[0.3]));
 }
 
 #[test]
