@@ -158,9 +158,10 @@ impl<'a> Runs<'a> {
             return Some(answers);
         }
 
-        let count = self.sample.coordinates();
+        let (count, is_several) =
+            (self.sample.coordinates(), self.sample.has_several_predictions());
         let selected = answers.readings.remove(0);
-        let mut is_coupled = count > 1 && boundaries.ties.contains(&Reach::Many);
+        let mut is_coupled = boundaries.ties.contains(&Reach::Many);
         let (mut sides, mut is_grazed) = (Vec::new(), false);
         for sign in [-1.0, 1.0] {
             let side = self.value(&Course {
@@ -168,7 +169,7 @@ impl<'a> Runs<'a> {
                 ..course.clone()
             });
             let (met, admission) = (side.boundaries(), side.run.borrow().trace.admission);
-            is_coupled |= count > 1 && met.ties.contains(&Reach::Many);
+            is_coupled |= met.ties.contains(&Reach::Many);
             is_grazed |= met.is_grazed;
             answers.is_binding &= !met.is_unsure && admission != Admission::Doubtful;
             answers.doubts.extend(met.doubts);
@@ -191,11 +192,11 @@ impl<'a> Runs<'a> {
         let agree = sides.len() == 2 && Seam::between(&sides[0].1, &sides[1].1) == Seam::Closed;
         let is_hessian = matches!(quantity, Quantity::Hessian(_));
         let readings = &mut answers.readings;
-        if is_kink && !is_hessian && count == 1 {
+        if is_kink && !is_hessian && !is_several {
             readings.extend(descent(&sides[0].1, &sides[1].1));
         }
         for (seam, side) in &sides {
-            if is_hessian || agree || (count > 1 && is_kink) || (may_jump && *seam != Seam::Open) {
+            if is_hessian || agree || (is_several && is_kink) || (may_jump && *seam != Seam::Open) {
                 readings.push(side.clone());
             }
         }
@@ -207,10 +208,10 @@ impl<'a> Runs<'a> {
             || readings.is_empty()
         {
             readings.push(selected);
-            answers.is_binding &=
-                !(boundaries.is_arbitrary && sides.iter().all(|(seam, _)| *seam == Seam::Open));
+            // At a jump the selected piece may have a kink of its own, where any rule serves.
+            answers.is_binding &= !(may_jump && boundaries.is_arbitrary && sides.len() != 1);
         }
-        if count > 1 {
+        if is_several {
             answers.spans = is_kink && !is_hessian;
             // Only convexity puts each component of a gradient between its one-sided slopes.
             let is_bounded = boundaries.ties.len() == 1 || self.claims_convex();

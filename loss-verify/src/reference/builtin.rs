@@ -224,6 +224,10 @@ impl Tracer<'_> {
                 Function::Softmax => {
                     Number { id: tape.div(weight, total), cancels: is_masked, is_masked: false }
                 }
+                _ if shift == Tape::ZERO => {
+                    let gap = tape[total].value.gap().unwrap_or(Gap::Indeterminate);
+                    tape.missing(gap.through_function()).into()
+                }
                 _ => Number { id: tape.sub(logit, ln_total), cancels: false, is_masked },
             }
         });

@@ -141,10 +141,34 @@ impl<'a> Exact<'a> {
                     let judged = escalate(bits, |course| {
                         self.judge_pieces(course, quantity, observed, tolerance)
                     });
-                    judged.map_or(Verdict::Inconclusive, |(verdict, _)| verdict)
+                    match judged {
+                        Some((Verdict::Fail(_), _))
+                            if observed.is_nan() && self.has_pole(quantity, rule) =>
+                        {
+                            Verdict::Skipped
+                        }
+                        Some((verdict, _)) => verdict,
+                        None => Verdict::Inconclusive,
+                    }
                 })
             }
         }
+    }
+
+    /// Whether the derivative by another coordinate is not finite, so that the call may fail as a whole.
+    fn has_pole(&self, quantity: Quantity, rule: Rule) -> bool {
+        let (own, by): (_, fn(usize) -> Quantity) = match quantity {
+            Quantity::Value => return false,
+            Quantity::Gradient(own) => (own, Quantity::Gradient),
+            Quantity::Hessian(own) => (own, Quantity::Hessian),
+        };
+        let tolerance = Tolerance { rule, precision: self.runs.sample.precision };
+        (0..self.runs.sample.coordinates()).filter(|other| *other != own).any(|other| {
+            let judged = escalate(self.settled().1, |course| {
+                self.judge_pieces(course, by(other), f64::NAN, tolerance)
+            });
+            matches!(judged, Some((Verdict::Pass | Verdict::Skipped, _)))
+        })
     }
 
     /// Tries the pieces that the sample is on, and then those that rounding could put it on.
@@ -310,6 +334,24 @@ impl<'a> Exact<'a> {
                         .is_grazed
                 },
             )
+    }
+
+    /// Whether float code that follows the formula step by step breaks down on the way to a finite
+    /// figure: a step overflows, or rounding leaves nothing of a divisor or a logarithm's argument.
+    ///
+    /// # Panics
+    ///
+    /// If the prediction has no such coordinate.
+    pub fn breaks_down(&self, quantity: Quantity) -> bool {
+        let has_breakdown = |course: &Course| {
+            let answers = self.runs.answers(course, quantity).ok_or(Shortfall(None))?;
+            Ok(answers
+                .readings
+                .iter()
+                .any(|reading| reading.run.borrow().trace.tape.has_breakdown()))
+        };
+        self.outcome() == Outcome::Finite
+            && escalate(self.settled().1, has_breakdown).is_some_and(|(found, _)| found)
     }
 
     /// The subexpression that overflows, or that loses the most digits, when computed as written.

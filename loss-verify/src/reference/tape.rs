@@ -294,6 +294,24 @@ impl Tape {
         }
     }
 
+    /// Whether a step overflows, or an operand that must not be 0 is lost to rounding.
+    pub fn has_breakdown(&self) -> bool {
+        let is_lost = |id: Id, edge: f64| {
+            let Entry { value, noise, .. } = &self[id];
+            !noise.is_zero() && value.ball().is_some_and(|ball| (ball - edge).least() <= *noise)
+        };
+        self.entries.iter().any(|entry| {
+            entry.value.size() > Wide::new(self.precision.max())
+                || match entry.step {
+                    Step::Div(_, operand) | Step::Pow(operand, _) => is_lost(operand, 0.0),
+                    Step::Apply(function, a) => {
+                        function.edge().is_some_and(|edge| is_lost(a, edge))
+                    }
+                    _ => false,
+                }
+        })
+    }
+
     pub fn neg(&mut self, a: Id) -> Id {
         self.push(Step::Neg(a))
     }

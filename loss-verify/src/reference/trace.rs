@@ -32,6 +32,11 @@ impl Sample<'_> {
         self.point.iter().take(self.formula.prediction_inputs().len()).map(Vec::len).sum()
     }
 
+    /// A row counts as several whatever its length, since one rule for kinks serves all lengths.
+    pub fn has_several_predictions(&self) -> bool {
+        !matches!(self.formula.prediction_inputs(), [input] if input.kind == InputKind::Real)
+    }
+
     /// Whether it fits the signature and holds no NaN, no bad index and no bad `bool`.
     pub fn is_well_formed(&self) -> bool {
         let length = self.row_length();

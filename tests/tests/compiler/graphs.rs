@@ -1,0 +1,91 @@
+//! Random formulas, derived and rewritten, against the reference.
+//!
+//! `LOSS_SEED` sets the first seed and `LOSS_FORMULAS` how many formulas are tried.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fastrand::Rng;
+use loss_codegen::{Compiled, Graph};
+use loss_formula::Formula;
+use loss_tests::Interpreter;
+use loss_verify::reference::{Precision, Reference, Rule};
+
+use crate::grammar::Declaration;
+use crate::trial::{Probe, Tally};
+
+/// How many faults are shrunk and shown.
+const SHOWN: usize = 40;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+fn try_formula(
+    formula: &Formula,
+    seed: u64,
+    probes: usize,
+    tally: &mut Tally,
+) -> Result<(), String> {
+    let graph = Graph::new(formula);
+    let compiled = Compiled::new(&graph).map_err(|error| error.to_string())?;
+    let (interpreter, reference) = (Interpreter::new(formula, &compiled), Reference::new(formula));
+    let mut random = Rng::with_seed(seed);
+    for round in 0..probes {
+        let probe = Probe::random(formula, &mut random, [2, 3, 2, 1, 3][round % 5]);
+        let Probe { parameters, point } = &probe;
+        let (precision, results) = match round % 2 {
+            0 => (Precision::Double, interpreter.run::<f64>(parameters, point)),
+            _ => (Precision::Single, interpreter.run::<f32>(parameters, point)),
+        };
+        let judged =
+            tally.judge(&reference.at(parameters, point, precision), &results, Rule::Default);
+        judged.map_err(|fault| fault.report(formula, &probe, precision))?;
+    }
+    Ok(())
+}
+
+/// What is wrong with a declaration, or `None` if the parser refuses it.
+fn try_declaration(
+    declaration: &Declaration,
+    seed: u64,
+    probes: usize,
+    tally: &mut Tally,
+) -> Option<Result<(), String>> {
+    let formula = declaration.text("Random").parse().ok()?;
+    let tried = catch_unwind(AssertUnwindSafe(|| try_formula(&formula, seed, probes, tally)));
+    Some(tried.unwrap_or_else(|_| Err("it panics".to_owned())))
+}
+
+fn shrink(mut declaration: Declaration, mut fault: String, seed: u64) -> String {
+    let still_fails = |simpler: Declaration| {
+        let fault = try_declaration(&simpler, seed, 60, &mut Tally::default())?.err()?;
+        Some((simpler, fault))
+    };
+    loop {
+        let Some(next) = declaration.simpler().find_map(still_fails) else { break };
+        (declaration, fault) = next;
+    }
+    format!("seed {seed}: {}\n    {fault}", declaration.text("Random"))
+}
+
+#[test]
+fn random_formulas_agree_with_the_reference() {
+    let (first, wanted) = (setting("LOSS_SEED", 0), setting("LOSS_FORMULAS", 2000));
+    let (mut tally, mut tried, mut faults) = (Tally::default(), 0, Vec::new());
+    for seed in first.. {
+        let declaration = Declaration::random(seed);
+        let Some(result) = try_declaration(&declaration, seed, 10, &mut tally) else { continue };
+        faults.extend(result.err().map(|fault| shrink(declaration, fault, seed)));
+        tried += 1;
+        if tried == wanted || faults.len() == SHOWN {
+            break;
+        }
+    }
+    assert!(
+        faults.is_empty(),
+        "{} of {tried} formulas are wrong ({tally}):\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
+    tally.assert_thorough();
+}
