@@ -62,7 +62,7 @@ fn expand_loss(paths: &Paths, declared: &Declared) -> TokenStream {
         }
     };
     tokens.extend(analysis.problems.iter().map(|problem| {
-        let location = loss_formula::Location::from(syntax.name.span());
+        let location = syntax.location(problem.place);
         match problem.is_error {
             true => location.error(&problem.message).into_compile_error(),
             false => emit::warning(location.start, &problem.message),

@@ -5,6 +5,7 @@ pub mod tests;
 
 mod audit;
 mod call;
+mod claims;
 mod code;
 mod diagnosis;
 mod examination;

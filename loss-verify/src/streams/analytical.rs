@@ -8,8 +8,8 @@ use crate::oracle::Judgement;
 use crate::reference::Rule;
 use crate::report::Figure;
 use crate::trial::{Trial, WEIGHTS};
-use crate::{Cause, Finding, Quantity, Severity, Stream};
-use loss_formula::{Case, ClaimKind, Expected};
+use crate::{Cause, Finding, Quantity, Severity, Stream, claims};
+use loss_formula::{Case, ClaimKind, Expected, Verdict};
 
 impl Examination<'_> {
     /// Samples on every piece, alone and in weighted batches.
@@ -120,11 +120,21 @@ impl Examination<'_> {
                 self.accuracy(check, &|summary, _| broken(summary))
             });
         }
-        self.inconclusive(
-            Stream::Analytical,
-            check,
-            &format!("{:?} has no check for this claim", self.loss),
-        );
+        match claims::check(self.loss, self.formula, index, self.seed) {
+            Verdict::Holds { .. } => self.pass(Stream::Analytical, check),
+            Verdict::Undecided(reason) => self.inconclusive(Stream::Analytical, check, &reason),
+            Verdict::Refuted(example) => {
+                self.fail(
+                    check,
+                    broken(example.message).at(
+                        self.formula,
+                        &example.parameters,
+                        &example.points,
+                        None,
+                    ),
+                );
+            }
+        }
     }
 
     /// Notes, as Minor, what stands between a loss and `claim accurate`.
