@@ -75,7 +75,14 @@ fn probes(sampler: &mut Sampler, survey: &Survey) -> Vec<(Vec<f64>, usize, Optio
             probes.push((site.x.clone(), axis, Some(site.piece)));
         }
     }
-    let scales = survey.parameters.iter().take(3).map(|parameter| 3.0 * parameter);
+    // A loss that levels off at a boundary turns over just before it.
+    for passage in survey.passages.iter().filter(|passage| passage.class.is_some()).take(4) {
+        let root = passage.x[passage.axis];
+        for share in [0.95, 1.05] {
+            probes.push((passage.point_at(share * root), passage.axis, None));
+        }
+    }
+    let scales = survey.parameters.iter().take(3).flat_map(|scale| [0.7 * scale, 3.0 * scale]);
     for scale in scales.chain([0.01, 24.0, 1e3, 1e6]).filter(|scale| scale.is_finite()) {
         for step in [scale, -scale] {
             let mut x = survey.sites[0].x.clone();

@@ -2,7 +2,7 @@
 
 use super::{Evidence, Trial};
 use crate::Class;
-use crate::evaluate::{Direction, about, list, number};
+use crate::evaluate::{Direction, Scope, about, list, number};
 use crate::sample::{Passage, Side, Style, Survey, class_by_slope};
 
 impl Trial<'_, '_, '_> {
@@ -74,7 +74,8 @@ impl Trial<'_, '_, '_> {
                     x[axis] +=
                         self.sampler.generic() * libm::scalbn(1.0, self.sampler.rng.i32(-8..16));
                 }
-                let speeds = if round % 2 == 0 { self.unit(axis) } else { self.sampler.oblique() };
+                let speeds =
+                    if round % 2 == 0 { self.unit(axis) } else { self.least_bent(&x, axis) };
                 let Some(loss) = self.measure(&x, &x, Direction::Along(&speeds)) else { continue };
                 if loss.second < -loss.second_noise() {
                     self.shrinking_chords(&x, &speeds)?;
@@ -94,6 +95,22 @@ impl Trial<'_, '_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// A random direction, plus as much of an axis as makes the second derivative least. A saddle
+    /// can turn down in too narrow a cone for random directions alone.
+    fn least_bent(&mut self, x: &[f64], axis: usize) -> Vec<f64> {
+        let mut speeds = self.sampler.oblique();
+        let [behind, level, ahead] = [-1.0, 0.0, 1.0].map(|speed| {
+            speeds[axis] = speed;
+            self.sampler.evaluator.run(Scope::Loss, x, Direction::Along(&speeds));
+            self.sampler.evaluator.loss().second
+        });
+        let vertex = 0.5 * (behind - ahead) / (behind - 2.0 * level + ahead);
+        if vertex.abs() < 1e6 {
+            speeds[axis] = vertex;
+        }
+        speeds
     }
 
     fn unit(&self, axis: usize) -> Vec<f64> {

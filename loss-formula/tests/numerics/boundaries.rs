@@ -148,8 +148,10 @@ fn defaults_domains_and_predictions_must_be_usable() {
 
 #[test]
 fn a_long_chain_is_analysed_the_same_way_each_time() {
-    let steps: String = (0..200).map(|i| format!("let x{} = abs(x{i}) * 0.5 - 0.25 * x{i};", i + 1)).collect();
-    let text = format!("L(p, y) {{ let x0 = p - y; {steps} if p > 3 {{ x200 + 1 }} else {{ x200 }} }}");
+    let steps: String =
+        (0..200).map(|i| format!("let x{} = abs(x{i}) * 0.5 - 0.25 * x{i};", i + 1)).collect();
+    let text =
+        format!("L(p, y) {{ let x0 = p - y; {steps} if p > 3 {{ x200 + 1 }} else {{ x200 }} }}");
     let found = analysis(&text);
     assert!(found.problems[0].message.contains("`p = 3`"), "{:?}", found.problems);
     assert_eq!(found, analysis(&text));

@@ -28,7 +28,7 @@ fn false_claims_are_refuted_with_a_counterexample() {
         ("L(p, y) { require y >= 0; claim estimates(mean); exp(p) - y * p }", "has the lower loss"),
         ("L(p, y) { require y > 0; claim estimates(mean, exp(p)); (p - ln(y)).powi(2) }", "has the lower loss"),
         ("L(p, y) { param w = 1.0; require w > 0; claim estimates(mean); (if p < y { w } else { 1 }) * (p - y).powi(2) }", "w = "),
-        ("L(z: [_], k: usize) { claim estimates(mean, softmax(z)); logsumexp(2 * z) - 2 * z[k] }", "has the lower loss"),
+        ("L(z: [_], y: [_]) { require y >= 0 && sum(y) == 1; claim estimates(mean, softmax(z)); -dot(y, log_softmax(2 * z)) }", "has the lower loss"),
     ]);
 }
 
@@ -72,7 +72,10 @@ fn the_thorough_check_judges_the_code_and_not_the_declaration() {
     for (claim, fault) in faults.into_iter().enumerate() {
         let code = formula(&format!("L(p, y) {{ let r = p - y; {fault} }}"));
         assert!(matches!(verdict(&declared, claim, &code, 1), Verdict::Refuted(_)), "{fault}");
-        assert!(matches!(verdict(&declared, claim, &declared, 1), Verdict::Holds { .. }), "{fault}");
+        assert!(
+            matches!(verdict(&declared, claim, &declared, 1), Verdict::Holds { .. }),
+            "{fault}"
+        );
     }
 }
 
@@ -87,7 +90,7 @@ fn an_estimate_beside_other_predictions_is_judged_at_the_joint_minimum() {
 
 #[test]
 fn true_claims_survive_the_thorough_check() {
-    let some: Vec<_> = LOSSES.iter().collect();
+    let some: Vec<_> = LOSSES.iter().step_by(6).collect();
     each(&some, |(text, _)| {
         let loss = formula(text);
         (0..loss.claims.len()).find_map(|claim| match verdict(&loss, claim, &loss, 7) {

@@ -25,7 +25,10 @@ fn every_function_has_the_derivatives_that_differences_show() {
         let step = 1e-4;
         let [low, high] = [-step, step].map(|t| loss.evaluate(&[], &point(t)).loss().value);
         assert!((jet.first - (high - low) / (2.0 * step)).abs() < 1e-6, "{body}: {jet:?}");
-        assert!((jet.second - (high - 2.0 * jet.value + low) / (step * step)).abs() < 1e-5, "{body}: {jet:?}");
+        assert!(
+            (jet.second - (high - 2.0 * jet.value + low) / (step * step)).abs() < 1e-5,
+            "{body}: {jet:?}"
+        );
     }
 }
 
@@ -43,7 +46,9 @@ fn a_zero_factor_of_data_cancels_an_infinity_but_not_an_undefined_value() {
 
 #[test]
 fn nan_passes_through_choices_but_not_out_of_a_branch_not_taken() {
-    for body in ["max(ln(p), y)", "min(y, ln(p))", "clamp(y, ln(p), 9)", "if ln(p) > y { p } else { y }"] {
+    for body in
+        ["max(ln(p), y)", "min(y, ln(p))", "clamp(y, ln(p), 9)", "if ln(p) > y { p } else { y }"]
+    {
         assert!(at(body, -1.0, 0.0).value.is_nan(), "{body}");
     }
     let jet = at("if p > 0 && ln(p) > y { sqrt(p) } else { p * p }", -3.0, 0.0);
@@ -62,7 +67,8 @@ fn the_error_bound_covers_cancellation() {
 
 #[test]
 fn a_sample_is_valid_only_inside_its_domain() {
-    let loss = formula("L(z: [_], k: usize) { param t = 1.0; require t > 0; require z < 9; z[k] * t }");
+    let loss =
+        formula("L(z: [_], k: usize) { param t = 1.0; require t > 0; require z < 9; z[k] * t }");
     let evaluate = |z: f64, k: f64| loss.evaluate(&[1.0], &vec![vec![0.0, z], vec![k]]);
     assert!(evaluate(1.0, 1.0).is_valid());
     assert!(!evaluate(1.0, 2.0).is_valid() && !evaluate(f64::NAN, 0.0).is_valid());

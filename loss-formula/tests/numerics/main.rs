@@ -20,7 +20,10 @@ fn analysis(text: &str) -> Analysis {
 /// The messages of the errors, or of the warnings.
 fn messages(text: &str, are_errors: bool) -> Vec<String> {
     let problems = analysis(text).problems.into_iter();
-    problems.filter(|problem| problem.is_error == are_errors).map(|problem| problem.message).collect()
+    problems
+        .filter(|problem| problem.is_error == are_errors)
+        .map(|problem| problem.message)
+        .collect()
 }
 
 /// Fails with every row of a table that gives a complaint, and not only the first.

@@ -36,9 +36,13 @@ fn hard_domains_give_varied_valid_points() {
                     let points = sampler.points(&parameters, spread, 20);
                     let is_sound = |point: &Point| {
                         loss.evaluate(&parameters, point).is_valid()
-                            && point.iter().flatten().all(|&x| x.is_finite() && precision.round(x) == x)
+                            && point
+                                .iter()
+                                .flatten()
+                                .all(|&x| x.is_finite() && precision.round(x) == x)
                     };
-                    let distinct: BTreeSet<_> = points.iter().map(|point| format!("{point:?}")).collect();
+                    let distinct: BTreeSet<_> =
+                        points.iter().map(|point| format!("{point:?}")).collect();
                     if distinct.len() < 10 || !points.iter().all(is_sound) {
                         return Some(format!("{text}: {precision:?} {spread:?} {distinct:?}"));
                     }
@@ -51,7 +55,9 @@ fn hard_domains_give_varied_valid_points() {
 
 #[test]
 fn parameters_spread_over_their_range_its_edges_and_its_conditions() {
-    let loss = formula("L(p) { param a = 1.5; require 1 <= a && a <= 2; if a == 1.25 { p } else { a * p } }");
+    let loss = formula(
+        "L(p) { param a = 1.5; require 1 <= a && a <= 2; if a == 1.25 { p } else { a * p } }",
+    );
     let sets = Sampler::new(&loss, Precision::Double, 0).parameter_sets(10).concat();
     assert_eq!((sets[0], sets.len()), (1.5, 10));
     assert!([1.0, 1.25, 2.0].iter().all(|special| sets.contains(special)), "{sets:?}");
@@ -67,7 +73,8 @@ fn points_reach_every_piece() {
     for seed in 0..10 {
         for precision in PRECISIONS {
             let points = Sampler::new(&loss, precision, seed).points(&[], Spread::Ordinary, 8);
-            let reached: BTreeSet<_> = points.iter().map(|point| loss.evaluate(&[], point).loss().value as u8).collect();
+            let reached: BTreeSet<_> =
+                points.iter().map(|point| loss.evaluate(&[], point).loss().value as u8).collect();
             assert_eq!(reached.len(), 6, "seed {seed}, {precision:?}: {reached:?}");
         }
     }
@@ -80,12 +87,19 @@ fn crossings_lie_on_a_boundary_and_just_to_both_sides() {
         let d = precision.round(0.1);
         let crossings = Sampler::new(&loss, precision, 0).crossings(&[d], 4);
         let residual = |point: &Point| point[0][0] - point[1][0];
-        let exact: Vec<_> = crossings.iter().filter_map(|crossing| crossing.on.as_ref()).map(residual).collect();
-        assert!(exact.contains(&d) && exact.contains(&-d) && exact.iter().all(|r| r.abs() == d), "{exact:?}");
+        let exact: Vec<_> =
+            crossings.iter().filter_map(|crossing| crossing.on.as_ref()).map(residual).collect();
+        assert!(
+            exact.contains(&d) && exact.contains(&-d) && exact.iter().all(|r| r.abs() == d),
+            "{exact:?}"
+        );
         for crossing in &crossings {
-            let [below, above] = [&crossing.below, &crossing.above].map(|side| side.clone().unwrap());
+            let [below, above] =
+                [&crossing.below, &crossing.above].map(|side| side.clone().unwrap());
             assert_ne!(residual(&below).abs() <= d, residual(&above).abs() <= d);
-            assert!(above[0][0] - below[0][0] <= 64.0 * precision.unit() * above[0][0].abs().max(d));
+            assert!(
+                above[0][0] - below[0][0] <= 64.0 * precision.unit() * above[0][0].abs().max(d)
+            );
         }
     }
 }
@@ -107,7 +121,9 @@ fn every_point_drawn_for_a_textbook_loss_is_valid() {
         let mut points = sampler.points(&parameters, Spread::Extreme, 8);
         let is_short = points.len() < 8;
         let crossings = sampler.crossings(&parameters, 1).into_iter();
-        points.extend(crossings.flat_map(|crossing| [crossing.below, crossing.on, crossing.above]).flatten());
+        points.extend(
+            crossings.flat_map(|crossing| [crossing.below, crossing.on, crossing.above]).flatten(),
+        );
         let invalid = points.iter().find(|point| !loss.evaluate(&parameters, point).is_valid());
         (is_short || invalid.is_some()).then(|| format!("{}: {invalid:?}", loss.name))
     });
