@@ -159,7 +159,8 @@ impl Register {
             _ if findings.iter().all(|finding| finding.severity == Severity::Minor) => {
                 format!("{count}, none above minor")
             }
-            0 => format!("{count}, none without a disposition"),
+            0 if findings.len() == 1 => format!("{count}, with a disposition"),
+            0 => format!("{count}, each with a disposition"),
             _ => format!("{count}, {open} without a disposition"),
         };
         format!(

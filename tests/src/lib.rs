@@ -7,3 +7,7 @@ pub use interpreter::{Interpreter, Results};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/gradcheck.md")]
 mod gradcheck {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/register.md")]
+mod register {}

@@ -132,7 +132,7 @@ impl<'a> Curve<'a> {
         let (shown, lost): (Vec<_>, Vec<_>) =
             self.observed(order).partition(|(_, y)| heights.contains(y));
         chart.draw_series(
-            shown.into_iter().map(|at| Circle::new(at, 3 * ZOOM / 2, CODE.filled())),
+            shown.into_iter().map(|at| Circle::new(at, 2 * ZOOM, CODE.filled())),
         )?;
         let lost = lost.into_iter().filter(|(_, y)| !y.is_finite());
         chart.draw_series(
