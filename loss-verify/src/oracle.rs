@@ -3,7 +3,7 @@
 use crate::Quantity;
 use crate::code::{Answer, Terms};
 use crate::reference::{self, Exact, Figure, Outcome, Precision, Reference, Rule, Verdict};
-use crate::trial::{Trial, coordinate, coordinates};
+use crate::trial::{LARGE, Trial, coordinate, coordinates, magnitude};
 use loss_formula::{Formula, Point};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -125,6 +125,11 @@ impl<'a> Oracle<'a> {
                 }
             }
         }
+        let is_finite = answer.numbers().is_none_or(|numbers| numbers.iter().all(|x| x.is_finite()));
+        let overflows = |point| self.overflows(&at(point), point, rule);
+        if (!is_finite || matches!(answer, Answer::Error(_))) && trial.present().any(overflows) {
+            return Judgement::Skipped(Self::OUT_OF_RANGE);
+        }
         let judgement = if quantity == Quantity::Value && !trial.is_single() {
             self.judge_sum(terms, rule, trial, answer.numbers().map_or(f64::NAN, |value| value[0]))
         } else {
@@ -136,6 +141,14 @@ impl<'a> Oracle<'a> {
             }
             judgement => judgement,
         }
+    }
+
+    /// Whether large inputs take a true derivative out of range. The other figures then need numbers
+    /// that the float type does not hold: `r * r * exp(95)` cannot be had in `f32` even where `r` is 0.
+    fn overflows(&self, exact: &Exact<'_>, point: &Point, rule: Rule) -> bool {
+        let positions = 0..coordinates(self.formula, point);
+        let mut entries = positions.flat_map(|at| [Quantity::Gradient, Quantity::Hessian].map(|quantity| entry(quantity, at)));
+        magnitude(point) >= LARGE && entries.any(|entry| exact.judge(entry, f64::NAN, rule) == Verdict::Skipped)
     }
 
     fn judge_sum(&self, terms: Terms, rule: Rule, trial: &Trial, observed: f64) -> Judgement {

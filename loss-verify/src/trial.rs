@@ -8,6 +8,9 @@ use loss_formula::{Formula, Point};
 /// misapply weights gives a different result.
 pub(crate) const WEIGHTS: [f64; 3] = [1.0, 2.0, 0.5];
 
+/// Where large inputs start: from about here on an `f32` sigmoid rounds to 1.
+pub(crate) const LARGE: f64 = 15.0;
+
 /// A weighted batch and the parameters that go with it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Trial {

@@ -1,13 +1,13 @@
 //! The pattern that the wrong answers on ordinary samples make.
 
 use super::pieces::{Switch, switches};
-use super::sample::LARGE;
+
 use super::{Defect, rounded};
 use crate::examinee::Examinee;
 use crate::oracle::Oracle;
 use crate::probes::Probes;
 use crate::reference::{Figure, Precision, Reference, Rule};
-use crate::trial::{Trial, coordinate, magnitude, row_len};
+use crate::trial::{LARGE, Trial, coordinate, magnitude, row_len};
 use crate::{Cause, Quantity, Severity};
 use loss_formula::{InputKind, Point};
 
@@ -43,7 +43,11 @@ impl Examinee<'_> {
                 let readings = self.readings(quantity, probes, &mut is_finite);
                 let evidence =
                     Evidence { examinee: self, quantity, parameters: &probes.parameters, readings };
-                evidence.readings.iter().any(|reading| reading.is_wrong).then(|| evidence.explain())
+                // What goes wrong for large inputs only is an overflow, unless a piece starts there.
+ let is_beside = |point: &Point| probes.boundaries().iter().any(|boundary| boundary.beside.contains(point));
+ let is_telling = |reading: &Reading<'_>| magnitude(reading.point) < LARGE || is_beside(reading.point);
+ let is_wrong = evidence.wrong().any(is_telling);
+ is_wrong.then(|| evidence.explain())
             });
             Survey { is_finite, defect }
         })
@@ -59,7 +63,7 @@ impl Examinee<'_> {
         let beside = probes.boundaries().iter().flat_map(|boundary| &boundary.beside);
         let points = probes.ordinary().iter().chain(beside);
         let points =
-            points.filter(|point| !self.oracle.at(parameters, point, precision).is_near_boundary());
+            points.filter(|point| !self.is_seam(parameters, point));
         let reading = |point: &'p Point| {
             let expected = self.oracle.figures(quantity, parameters, point, precision)?;
             let trial = Trial::single(parameters, point);
@@ -163,7 +167,9 @@ impl<'a> Evidence<'a, '_> {
                 ..self.defect(Cause::SignFlipped, "has the wrong sign.")
             });
         }
-        if factor.is_normal() && fits(factor, 0.0) {
+        // A smaller change is what rounding a constant to f32 does.
+ let is_change = |change: f64| change.abs() > 1e-6;
+ if factor.is_normal() && is_change(factor - 1.0) && fits(factor, 0.0) {
             let summary = format!("is {} times the right one.", rounded(factor));
             return Some(Defect {
                 factor: Some(factor),
@@ -172,7 +178,7 @@ impl<'a> Evidence<'a, '_> {
         }
         let (observed, figure) = pairs.min_by(|a, b| a.1.tolerance.total_cmp(&b.1.tolerance))?;
         let offset = observed - figure.value;
-        fits(1.0, offset).then(|| {
+        (is_change(offset / self.examinee.scale(self.quantity)) && fits(1.0, offset)).then(|| {
             self.defect(
                 Cause::ConstantOffset,
                 &format!("is off by the constant {}.", rounded(offset)),

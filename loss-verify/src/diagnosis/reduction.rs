@@ -2,7 +2,9 @@
 
 use super::{Defect, rounded};
 use crate::examinee::{Examinee, Failure};
+use crate::oracle::Judgement;
 use crate::probes::batchable;
+use crate::reference::Rule;
 use crate::trial::{Trial, WEIGHTS};
 use crate::{Cause, Quantity, Severity};
 use loss_core::Reduction;
@@ -120,28 +122,16 @@ impl Examinee<'_> {
         if self.is_slight(failure) {
             return Self::slight(*quantity);
         }
-        let is_right = |change: &dyn Fn(&mut Trial)| {
-            let mut changed = trial.clone();
-            change(&mut changed);
-            changed != *trial
-                && self.failure(*quantity, &changed).is_none_or(|other| !self.misreduces(&other))
+        let telling = Trial::new(&trial.parameters, &self.telling_samples(*quantity), &[1.0]);
+        let is_right_when_short = || {
+            let short = self.failure(*quantity, &Trial { repeats: 1, ..trial.clone() });
+            short.is_none_or(|short| !self.misreduces(&short))
         };
-        let total: f64 = trial.weights.iter().sum();
-        if self.depends_on_order(*quantity, trial) {
+        if [trial, &telling].into_iter().any(|trial| self.depends_on_order(*quantity, trial)) {
             let summary = "depends on the order of the samples, as when one is left out or the means of unequal parts are averaged.";
             defect(Cause::UnequalShares, Severity::Major, summary)
-        } else if has_weight
-            && self.terms.takes_weights
-            && is_right(&|trial| trial.weights.iter_mut().for_each(|w| *w *= 1e12 / total))
-        {
-            let summary = "is right for large weights only, as when the total weight is clamped or has a constant added.";
-            defect(Cause::WeightScale, Severity::Major, summary)
-        } else if trial.repeats > 1 && is_right(&|trial| trial.repeats = 1) {
-            defect(
-                Cause::Drift,
-                Severity::Major,
-                "is right for a short batch and off for a long one.",
-            )
+        } else if trial.repeats > 1 && is_right_when_short() {
+            defect(Cause::Drift, Severity::Major, "is right for a short batch and off for a long one.")
         } else if !has_weight {
             defect(Cause::Unexplained, Severity::Major, "is not 0 when the total weight is zero.")
                 .about("zero weight")
@@ -150,6 +140,20 @@ impl Examinee<'_> {
                 "of a batch is not the weighted reduction of what the code gives for each sample.";
             defect(Cause::Unexplained, Severity::Critical, summary).about("reduction")
         }
+    }
+
+    /// A wrong mean that comes right once the weights are large.
+    pub(super) fn guarded_total(&self, failure: &Failure) -> Option<Defect> {
+        let Failure { quantity, trial, .. } = failure;
+        // A power of two changes no rounding.
+        let weights = trial.weights.iter().map(|weight| weight * 2f64.powi(40)).collect();
+        let heavy = Trial { weights, ..trial.clone() };
+        let applies = self.terms.reduction == Reduction::Mean && self.takes(&heavy) && !failure.is_not_finite();
+        (applies && matches!(self.judge(Rule::Default, *quantity, &heavy).1, Judgement::Pass)).then(|| {
+            let summary = format!("The {quantity} is right for large weights only, as when the total weight is clamped or has a constant added.");
+            let severity = if self.is_slight(failure) { Severity::Minor } else { Severity::Major };
+            Defect::new(Cause::WeightScale, severity, summary)
+        })
     }
 
     /// A defect that makes a sample's result depend on the rest of the batch.
@@ -222,6 +226,7 @@ impl Examinee<'_> {
         let answers =
             self.answer(quantity, trial).finite().zip(self.answer(quantity, &turned).finite());
         trial.repeats == 1
+            && trial.len() > 1
             && answers.is_some_and(|(before, mut after)| {
                 let width = after.len() / trial.samples.len();
                 after.rotate_right(width);

@@ -5,11 +5,11 @@ use crate::code::Answer;
 use crate::examinee::{Examinee, Failure};
 use crate::oracle::{Judgement, entry};
 use crate::reference::Rule;
-use crate::trial::magnitude;
+use crate::trial::{LARGE, Trial, magnitude};
 use crate::{Cause, Quantity, Severity};
+use loss_formula::Point;
 
-/// From about here on an `f32` sigmoid rounds to 1.
-pub(super) const LARGE: f64 = 15.0;
+
 
 impl Examinee<'_> {
     pub(super) fn classify_sample(&self, failure: &Failure) -> Defect {
@@ -20,7 +20,7 @@ impl Examinee<'_> {
         let survey = self.survey(*quantity);
         let point = &trial.samples[0];
         let on_boundary =
-            self.oracle.at(&trial.parameters, point, self.terms.precision).is_near_boundary();
+            self.is_seam(&trial.parameters, point);
         match &survey.defect {
             Some(defect) if defect.cause == Cause::PredictionAndTargetSwapped => defect.clone(),
             _ if failure.is_not_finite() => {
@@ -44,9 +44,19 @@ impl Examinee<'_> {
                 None => defect.clone(),
             },
             None if self.is_slight(failure) => Self::slight(*quantity),
-            None if on_boundary && magnitude(point) < 1e3 => self.boundary_defect(failure),
+            None if on_boundary && self.is_right_beside(failure) => self.boundary_defect(failure),
             None => self.extreme_defect(failure),
         }
+    }
+
+    /// Whether a sample lies on a boundary, or where hand-written code often has one of its own:
+    /// at a prediction that is 0 or equals the data.
+    pub(super) fn is_seam(&self, parameters: &[f64], point: &Point) -> bool {
+        let is_own_seam = || {
+            let (predictions, data) = point.split_at(self.formula.prediction_inputs().len());
+            predictions.iter().any(|prediction| data.contains(prediction) || prediction.iter().all(|&x| x == 0.0))
+        };
+        self.oracle.at(parameters, point, self.terms.precision).is_near_boundary() || !self.terms.generated && is_own_seam()
     }
 
     /// What is still wrong once a known factor is taken out.
@@ -59,6 +69,18 @@ impl Examinee<'_> {
         };
         Some(Failure { answer, miss, ..failure.clone() })
             .filter(|rest| rest.miss.excess > self.noise(rest.quantity))
+    }
+
+    /// Whether the fault goes away a little to each side, as one of a seam does.
+    fn is_right_beside(&self, failure: &Failure) -> bool {
+        let predictions = self.formula.prediction_inputs().len();
+        [-1.0, 1.0].into_iter().all(|side| {
+            let mut beside = failure.trial.clone();
+            for (x, part) in beside.samples[0][..predictions].iter_mut().flatten().zip(64..) {
+                *x += side * x.abs().max(1.0) / f64::from(part);
+            }
+            self.failure(failure.quantity, &beside).is_none_or(|other| self.is_slight(&other))
+        })
     }
 
     fn boundary_defect(&self, failure: &Failure) -> Defect {
@@ -96,7 +118,7 @@ impl Examinee<'_> {
     fn extreme_defect(&self, failure: &Failure) -> Defect {
         let Failure { quantity, trial, .. } = failure;
         let is_large = magnitude(&trial.samples[0]) >= LARGE;
-        let (cause, what) = match self.tail(*quantity) {
+        let (cause, what) = match self.tail(*quantity).max(Tail::of(failure)) {
             Tail::Saturated if is_large => (
                 Cause::Overflow,
                 "saturates for large inputs, as when an intermediate result overflows or is clamped",
@@ -123,27 +145,10 @@ impl Examinee<'_> {
         *self.notes.tail[quantity as usize].get_or_init(|| {
             let trials = self.probes.iter().flat_map(|probes| {
                 let large = probes.extreme().iter().filter(|point| magnitude(point) >= LARGE);
-                large.map(|point| crate::trial::Trial::single(&probes.parameters, point))
+                large.map(|point| Trial::single(&probes.parameters, point))
             });
             let failures = trials.filter_map(|trial| self.failure(quantity, &trial));
-            let tails = failures.filter(|failure| !self.is_slight(failure)).map(|failure| {
-                let pairs = || {
-                    failure
-                        .observed()
-                        .iter()
-                        .zip(&failure.miss.expected)
-                        .filter(|(a, b)| (*a - *b).abs() > 0.05 * b.abs())
-                };
-                if failure.is_not_finite() {
-                    Tail::Saturated
-                } else if pairs().next().is_none() {
-                    Tail::Imprecise
-                } else if pairs().all(|(a, b)| (0.0..1.0).contains(&(a / b))) {
-                    Tail::Saturated
-                } else {
-                    Tail::Wrong
-                }
-            });
+            let tails = failures.filter(|failure| !self.is_slight(failure)).map(|failure| Tail::of(&failure));
             tails.max().unwrap_or(Tail::Imprecise)
         })
     }
@@ -172,4 +177,25 @@ pub(super) enum Tail {
     Imprecise,
     Wrong,
     Saturated,
+}
+
+impl Tail {
+ fn of(failure: &Failure) -> Self {
+                let pairs = || {
+                    failure
+                        .observed()
+                        .iter()
+                        .zip(&failure.miss.expected)
+                        .filter(|(a, b)| (*a - *b).abs() > 0.05 * b.abs())
+                };
+                if failure.is_not_finite() {
+                    Self::Saturated
+                } else if pairs().next().is_none() {
+                    Self::Imprecise
+                } else if pairs().all(|(a, b)| (0.0..1.0).contains(&(a / b))) {
+                    Self::Saturated
+                } else {
+                    Self::Wrong
+                }
+}
 }
