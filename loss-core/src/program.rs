@@ -9,7 +9,7 @@ mod tape;
 mod tests;
 
 pub use op::{Binary, Comparison, Extent, Op, Step, Unary};
-pub use replay::{Backend, Replayed};
+pub use replay::{Backend, Inputs, Replayed};
 
 /// The derived formula of a loss, recorded once at fixed parameters for one float type.
 ///

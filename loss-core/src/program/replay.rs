@@ -2,15 +2,12 @@
 
 use super::substitute::Substitute;
 use super::{Binary, Comparison, Op, Program, Source, Step, Unary};
-use crate::Float;
 
 /// A host's tensor operations: one method for each kind of [`Op`], which says what it must do.
 ///
 /// Operands broadcast against each other: see [`Extent`](super::Extent). The functions that some
 /// hosts lack, or compute inaccurately, have defaults that are built from the others.
 pub trait Backend {
-    /// The float that the tensors hold. Programs must be recorded for it.
-    type Float: Float;
     /// A tensor of floats. Cloning it should be cheap.
     type Tensor: Clone;
     /// A tensor of bools.
@@ -18,14 +15,12 @@ pub trait Backend {
     /// The host's error.
     type Error;
 
+    /// Whether the tensors hold `f32`, and not `f64`. Programs must be recorded for that type.
+    fn is_single(&self) -> bool;
     /// [`Op::Constant`].
     fn constant(&mut self, value: f64) -> Tensor<Self>;
-    /// [`Op::Input`].
-    fn input(&mut self, source: Source) -> Tensor<Self>;
-    /// [`Op::RowLen`].
-    fn row_len(&self) -> usize;
     /// [`Op::Position`].
-    fn position(&mut self) -> Tensor<Self>;
+    fn position(&mut self, row_len: usize) -> Tensor<Self>;
     /// [`Op::Unary`].
     fn unary(&mut self, function: Unary, a: &Self::Tensor) -> Tensor<Self>;
     /// [`Op::Binary`].
@@ -55,28 +50,28 @@ pub trait Backend {
 
     /// [`Op::Ln1p`]. The default is within 4 ulp if the host's `ln` is within 1.
     fn ln_1p(&mut self, a: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::Ln1p, &[a])
+        substitute(self, Substitute::Ln1p, &[a.clone()])
     }
 
     /// [`Op::ExpM1`]. The default is within 4 ulp if the host's `exp` is within 1.
     fn exp_m1(&mut self, a: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::ExpM1, &[a])
+        substitute(self, Substitute::ExpM1, &[a.clone()])
     }
 
     /// [`Op::Atan`]. The default is within 4 ulp.
     fn atan(&mut self, a: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::Atan, &[a])
+        substitute(self, Substitute::Atan, &[a.clone()])
     }
 
     /// [`Op::Powf`]. The default is within 4 + 2·|exponent| ulp if the host's `exp` and `ln` are
     /// within 1, which is about what an error of 2 ulp in the base would cause.
     fn powf(&mut self, base: &Self::Tensor, exponent: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::Powf, &[base, exponent])
+        substitute(self, Substitute::Powf, &[base.clone(), exponent.clone()])
     }
 
     /// [`Op::Copysign`]. The default is exact, but takes NaN for positive.
     fn copysign(&mut self, a: &Self::Tensor, sign: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::Copysign, &[a, sign])
+        substitute(self, Substitute::Copysign, &[a.clone(), sign.clone()])
     }
 }
 
@@ -86,9 +81,22 @@ type Mask<B> = Result<<B as Backend>::Mask, <B as Backend>::Error>;
 fn substitute<B: Backend + ?Sized>(
     backend: &mut B,
     function: Substitute,
-    arguments: &[&B::Tensor],
+    scalars: &[B::Tensor],
 ) -> Tensor<B> {
-    Ok(function.program::<B::Float>().run(backend, arguments)?.value)
+    let program =
+        if backend.is_single() { function.program::<f32>() } else { function.program::<f64>() };
+    Ok(program.replay(backend, &Inputs { scalars, rows: &[], row_len: 0 })?.value)
+}
+
+/// The tensors that a program reads, numbered as [`Source`] says.
+#[derive(Clone, Copy, Debug)]
+pub struct Inputs<'a, T> {
+    /// One number for each sample, or one for all.
+    pub scalars: &'a [T],
+    /// One row for each sample, or one for all.
+    pub rows: &'a [T],
+    /// The length of those rows.
+    pub row_len: usize,
 }
 
 /// The outputs of a program, in the order and with the extents that [`Program`] gives.
@@ -132,15 +140,14 @@ impl Program {
     /// # Errors
     ///
     /// The first error of the backend.
-    pub fn replay<B: Backend + ?Sized>(&self, backend: &mut B) -> Result<Outputs<B>, B::Error> {
-        self.run(backend, &[])
-    }
-
-    /// `arguments` stand in for the first scalars.
-    fn run<B: Backend + ?Sized>(
+    ///
+    /// # Panics
+    ///
+    /// If `inputs` has fewer tensors than the signature needs.
+    pub fn replay<B: Backend + ?Sized>(
         &self,
         backend: &mut B,
-        arguments: &[&B::Tensor],
+        inputs: &Inputs<'_, B::Tensor>,
     ) -> Result<Outputs<B>, B::Error> {
         let mut uses = vec![0_usize; self.ops.len()];
         for step in self.ops.iter().flat_map(|op| op.operands()).chain(self.outputs()) {
@@ -148,12 +155,7 @@ impl Program {
         }
         let mut slots = Slots(Vec::with_capacity(self.ops.len()));
         for &op in &self.ops {
-            slots.0.push(match op {
-                Op::Input(Source::Scalar(i)) if i < arguments.len() => {
-                    Slot::Tensor(arguments[i].clone())
-                }
-                _ => apply(backend, op, &slots)?,
-            });
+            slots.0.push(apply(backend, op, inputs, &slots)?);
             for step in op.operands() {
                 uses[step.0] -= 1;
                 if uses[step.0] == 0 {
@@ -175,14 +177,16 @@ impl Program {
 fn apply<B: Backend + ?Sized>(
     backend: &mut B,
     op: Op,
+    inputs: &Inputs<'_, B::Tensor>,
     slots: &Slots<B::Tensor, B::Mask>,
 ) -> Result<Slot<B::Tensor, B::Mask>, B::Error> {
     let (tensor, mask) = (|step| slots.tensor(step), |step| slots.mask(step));
     match op {
         Op::Constant(value) => backend.constant(value),
-        Op::Input(source) => backend.input(source),
-        Op::RowLen => backend.constant(backend.row_len() as f64),
-        Op::Position => backend.position(),
+        Op::Input(Source::Scalar(scalar)) => Ok(inputs.scalars[scalar].clone()),
+        Op::Input(Source::Row(row)) => Ok(inputs.rows[row].clone()),
+        Op::RowLen => backend.constant(inputs.row_len as f64),
+        Op::Position => backend.position(inputs.row_len),
         Op::Unary(function, a) => backend.unary(function, tensor(a)),
         Op::Binary(operation, a, b) => backend.binary(operation, tensor(a), tensor(b)),
         Op::Ln1p(a) => backend.ln_1p(tensor(a)),

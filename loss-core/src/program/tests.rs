@@ -12,11 +12,7 @@ type Tensor = Array2<f64>;
 type Done<T> = Result<T, Infallible>;
 
 /// Holds every number in an `f64`, rounded to `F` after each operation.
-struct Arrays<F> {
-    scalars: Vec<Tensor>,
-    rows: Vec<Tensor>,
-    float: PhantomData<F>,
-}
+struct Arrays<F>(PhantomData<F>);
 
 fn round<F: Element>(x: f64) -> f64 {
     F::exact(F::nearest(x))
@@ -29,7 +25,6 @@ fn zip<A: Copy, B: Copy, C>(a: &Array2<A>, b: &Array2<B>, f: impl Fn(A, B) -> C)
 }
 
 impl<F: Float> Backend for Arrays<F> {
-    type Float = F;
     type Tensor = Tensor;
     type Mask = Array2<bool>;
     type Error = Infallible;
@@ -39,19 +34,12 @@ impl<F: Float> Backend for Arrays<F> {
         Ok(array![[value]])
     }
 
-    fn input(&mut self, source: Source) -> Done<Tensor> {
-        Ok(match source {
-            Source::Scalar(i) => self.scalars[i].clone(),
-            Source::Row(i) => self.rows[i].clone(),
-        })
+    fn is_single(&self) -> bool {
+        F::SINGLE
     }
 
-    fn row_len(&self) -> usize {
-        self.rows[0].ncols()
-    }
-
-    fn position(&mut self) -> Done<Tensor> {
-        Ok(Array2::from_shape_fn((1, self.row_len()), |(_, i)| i as f64))
+    fn position(&mut self, row_len: usize) -> Done<Tensor> {
+        Ok(Array2::from_shape_fn((1, row_len), |(_, i)| i as f64))
     }
 
     fn unary(&mut self, function: Unary, a: &Tensor) -> Done<Tensor> {
@@ -129,10 +117,9 @@ fn recorded_functions_keep_their_accuracy<F: Float>() {
     for &(name, bound) in BOUNDS {
         let cases = cases::<F>(name);
         let column = |k| Array2::from_shape_fn((cases.len(), 1), |(i, _)| cases[i].point[k]);
-        let mut arrays =
-            Arrays::<F> { scalars: vec![column(0), column(1)], rows: vec![], float: PhantomData };
+        let inputs = Inputs { scalars: &[column(0), column(1)], rows: &[], row_len: 0 };
         let program = Program::of_function::<F>(|x, y| apply(name, x, y, f64::NAN));
-        let Ok(Replayed { value, .. }) = program.replay(&mut arrays);
+        let Ok(Replayed { value, .. }) = program.replay(&mut Arrays::<F>(PhantomData), &inputs);
         for (&case, &result) in cases.iter().zip(&value) {
             let (error, description) = worst::<F>(name, &[case], &[result]);
             let exponent = if name == "powf" { 2.0 * case.point[1].abs().min(1e6) } else { 0.0 };
@@ -204,12 +191,12 @@ fn record<F: Float>(order: Order) -> Program {
 
 fn rows_replay_as_whole_tensors<F: Float>() {
     let ln_3 = round::<F>(3.0_f64.ln());
-    let mut arrays = Arrays::<F> {
-        scalars: vec![array![[0.5], [11.0], [0.0]], array![[1.0], [0.0], [-100.0]]],
-        rows: vec![array![[0.0, ln_3, f64::NEG_INFINITY], [7.0, 7.0, 7.0], [0.0, 0.0, 0.0]]],
-        float: PhantomData,
+    let inputs = Inputs {
+        scalars: &[array![[0.5], [11.0], [0.0]], array![[1.0], [0.0], [-100.0]]],
+        rows: &[array![[0.0, ln_3, f64::NEG_INFINITY], [7.0, 7.0, 7.0], [0.0, 0.0, 0.0]]],
+        row_len: 3,
     };
-    let Ok(outputs) = record::<F>(Order::Hessian).replay(&mut arrays);
+    let Ok(outputs) = record::<F>(Order::Hessian).replay(&mut Arrays::<F>(PhantomData), &inputs);
 
     // The last sample only shows that a label out of range does not reach the gather.
     let assert_close = |observed: &Tensor, expected: Tensor| {
