@@ -146,6 +146,11 @@ fn is_stepped(x: Expr<'_>, level: Level, depth: usize) -> bool {
 /// A product in which a factor that has vanished cancels the other.
 fn cancelling<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     let cancels = |a: Expr<'g>, b: Expr<'g>| vanishes(a, DEPTH) && b.can_be_infinite();
+    if let Some((zero, large)) =
+        [(a, b), (b, a)].into_iter().find(|pair| pair.0.cancels_overflow_of(pair.1))
+    {
+        return zero.scale(large);
+    }
     match (cancels(a, b), cancels(b, a)) {
         // Data are far likelier to be 0 than infinite.
         (true, true) if a.varies() == b.varies() => a.either_scales(b),

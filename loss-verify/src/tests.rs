@@ -90,3 +90,11 @@ fn objections(register: &Register) -> Option<String> {
 
 #[cfg(test)]
 mod sabotage;
+
+loss_core::loss! {
+    /// What generated tests name in place of a loss that is declared inside a function, where
+    /// they must compile although Rust never runs them.
+    #[doc(hidden)]
+    #[no_tests]
+    pub OutOfReach(pred) { pred }
+}

@@ -32,7 +32,8 @@ impl<'a, 'g> Interpreter<'a, 'g> {
         let derivatives = compiled.gradient.iter().chain(&compiled.hessian).copied();
         let nodes = below(checks.chain([compiled.value]).chain(derivatives));
         let positions: HashMap<_, _> = nodes.iter().copied().zip(0..).collect();
-        let step = |x: &Expr<'g>| (x.op().map(|x| positions[&x]), x.level() == loss_codegen::Level::Call);
+        let step =
+            |x: &Expr<'g>| (x.op().map(|x| positions[&x]), x.level() == loss_codegen::Level::Call);
         Self { formula, compiled, steps: nodes.iter().map(step).collect(), positions }
     }
 
@@ -49,8 +50,12 @@ impl<'a, 'g> Interpreter<'a, 'g> {
                 Op::Input(i) => point[i].iter().map(|&x| round(x)).collect(),
                 Op::Len => vec![len as f64],
                 Op::Position => (0..len).map(|at| at as f64).collect(),
-                Op::Pick(row, index) => vec![row.get(index[0] as usize).copied().unwrap_or(f64::NAN)],
-                Op::Reduce(Reduce::Max, row) => vec![row.iter().fold(f64::NEG_INFINITY, |a, &b| a.max(b))],
+                Op::Pick(row, index) => {
+                    vec![row.get(index[0] as usize).copied().unwrap_or(f64::NAN)]
+                }
+                Op::Reduce(Reduce::Max, row) => {
+                    vec![row.iter().fold(f64::NEG_INFINITY, |a, &b| a.max(b))]
+                }
                 Op::Reduce(_, row) => vec![round(row.iter().sum())],
                 _ => {
                     let count = op.operands().iter().map(|x| x.len()).max().unwrap_or(1);
@@ -66,10 +71,17 @@ impl<'a, 'g> Interpreter<'a, 'g> {
             && self.compiled.requirements.iter().all(|entry| of(&entry.1)[0] == 1.0);
         let value = if is_valid { round(of(&self.compiled.value)[0]) } else { f64::NAN };
         let flat = |derivatives: &[Expr<'g>]| {
-            let elements = derivatives.iter().zip(point).flat_map(|(x, input)| of(x).iter().cycle().take(input.len()));
+            let elements = derivatives
+                .iter()
+                .zip(point)
+                .flat_map(|(x, input)| of(x).iter().cycle().take(input.len()));
             elements.map(|&x| if value.is_nan() { value } else { round(x) }).collect()
         };
-        Results { value, gradient: flat(&self.compiled.gradient), hessian: flat(&self.compiled.hessian) }
+        Results {
+            value,
+            gradient: flat(&self.compiled.gradient),
+            hessian: flat(&self.compiled.hessian),
+        }
     }
 }
 

@@ -11,3 +11,10 @@ mod gradcheck {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/register.md")]
 mod register {}
+
+#[doc = include_str!("../../docs/expansion.md")]
+mod expansion {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/stability.md")]
+mod stability {}

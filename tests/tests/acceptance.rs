@@ -5,7 +5,6 @@ use loss_core::loss;
 
 loss! {
     /// Quadratic near zero, linear in the tails.
-    #[no_tests]
     pub Huber(pred, target) {
         param delta = 1.0;
         require delta > 0;
@@ -17,7 +16,6 @@ loss! {
     }
 
     /// Squared error in which predicting too little costs more.
-    #[no_tests]
     pub AsymmetricMse(pred, target) {
         param under_weight = 2.0;
         require under_weight >= 1;
@@ -63,4 +61,22 @@ fn predicting_too_little_costs_more() {
 fn a_weight_below_one_is_refused() {
     let error = AsymmetricMse::new(0.5).unwrap_err().to_string();
     assert!(error.contains("under_weight >= 1"), "{error}");
+}
+
+#[test]
+fn finite_differences_confirm_both_gradients() {
+    let huber = |pred: &[f64]| {
+        Huber::default()
+            .batch(pred, &[0.0; 3])
+            .weights(&[1.0, 2.0, 0.5])
+            .value_and_gradient()
+            .unwrap()
+    };
+    let check = loss_verify::gradcheck(|x| huber(x).0, |x| huber(x).1.to_vec(), &[0.3, -1.4, 2.2]);
+    assert!(check.passed(), "{check}");
+
+    let loss = AsymmetricMse::new(3.0).unwrap();
+    let skewed = |pred: &[f64]| loss.batch(pred, &[1.0, 1.0]).value_and_gradient().unwrap();
+    let check = loss_verify::gradcheck(|x| skewed(x).0, |x| skewed(x).1.to_vec(), &[0.25, 1.75]);
+    assert!(check.passed(), "{check}");
 }

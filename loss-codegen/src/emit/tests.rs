@@ -14,7 +14,8 @@ const CHECKS: [&str; 7] = [
     "reference",
 ];
 
-/// Functions beside the loss, not a module, which could not name a loss declared in a function.
+/// A module of tests. It cannot name a loss that is declared in a function, so there the name falls
+/// back to a stand-in, which is never run: Rust collects no tests from functions.
 pub(super) fn tests(
     verify: Option<&TokenStream>,
     cfg: &TokenStream,
@@ -26,16 +27,15 @@ pub(super) fn tests(
         let error = syn::Error::new(name.span(), message).into_compile_error();
         return quote!(#cfg #[cfg(test)] const _: () = { #error };);
     };
-    let prefix = snake_case(&formula.name);
     let test = |label: &str, check: &str, index: Option<usize>| {
-        let (test, check) = (format_ident!("{prefix}_generated_{label}"), format_ident!("{check}"));
+        let (test, check) = (format_ident!("{label}"), format_ident!("{check}"));
         let index = index.map(Literal::usize_unsuffixed).into_iter();
         quote! {
-            #cfg
-            #[cfg(test)]
             #[test]
-            #[allow(unnameable_test_items, dead_code, deprecated, non_snake_case, clippy::all, clippy::pedantic)]
-            fn #test() { #verify::tests::#check(&<#name as ::core::default::Default>::default() #(, #index)*); }
+            fn #test() {
+                use super::*;
+                #verify::tests::#check(&#name::default() #(, #index)*);
+            }
         }
     };
     let checks = CHECKS.iter().map(|check| test(check, check, None));
@@ -47,7 +47,19 @@ pub(super) fn tests(
             if repeats { format!("claim_{word}_{}", i + 1) } else { format!("claim_{word}") };
         test(&label, "claim", Some(i))
     });
-    checks.chain(cases).chain(claims).collect()
+    let (module, tests) = (
+        format_ident!("{}_generated", snake_case(&formula.name)),
+        checks.chain(cases).chain(claims),
+    );
+    quote! {
+        #cfg
+        #[cfg(test)]
+        #[allow(unnameable_test_items, unused, deprecated, non_snake_case, clippy::all, clippy::pedantic)]
+        mod #module {
+            use #verify::tests::OutOfReach as #name;
+            #(#tests)*
+        }
+    }
 }
 
 /// Keeps two names apart unless one has an underscore where the other has a capital.

@@ -2,16 +2,17 @@
 
 use super::logarithm;
 use crate::algebra::Product;
-use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary};
+use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary, Zero};
 
 /// Changes a product around one of its factors, and says whether it did.
 type Rule = for<'g> fn(&mut Product<'g>, Expr<'g>, i32) -> Option<()>;
 
-const RULES: [Rule; 6] = [
+const RULES: [Rule; 7] = [
     sigmoid_by_hand,
     softmax_by_hand,
     exponential_times_sigmoid,
     merge_exponentials,
+    square_times_exponential,
     square_of_magnitude,
     square_of_root,
 ];
@@ -94,6 +95,15 @@ fn merge_exponentials<'g>(product: &mut Product<'g>, x: Expr<'g>, _: i32) -> Opt
     Some(())
 }
 
+/// `x² * exp(z)` is `(x * exp(z / 2))²`, which overflows only where the result is large too.
+fn square_times_exponential<'g>(product: &mut Product<'g>, x: Expr<'g>, n: i32) -> Option<()> {
+    let z = x.argument_of(Unary::Exp).filter(|_| n == 1 && x.can_be_infinite())?;
+    let (base, _) = *product.factors.iter().find(|entry| entry.1 == 2 && !entry.0.is_uniform())?;
+    let root = base.absorbing((0.5 * z).call(Unary::Exp));
+    *product = product.with(x, -1).with(base, -2).with(root, 2);
+    Some(())
+}
+
 /// `abs(x)²` is `x²`, which has no boundary.
 fn square_of_magnitude<'g>(product: &mut Product<'g>, x: Expr<'g>, n: i32) -> Option<()> {
     let inner = x.argument_of(Unary::Abs).filter(|_| n % 2 == 0)?;
@@ -119,6 +129,26 @@ impl<'g> Expr<'g> {
     /// 0 cancels an infinite cofactor.
     pub(crate) fn absorbing(self, other: Self) -> Self {
         absorbing(self, other, 4)
+    }
+
+    /// Whether this is 0 only where it truly is, as a residual is, and `cofactor` is infinite only
+    /// because an exponential overflowed. Their product is then 0 there.
+    pub(crate) fn cancels_overflow_of(self, cofactor: Self) -> bool {
+        use Unary::*;
+        let is_exponential = |x: Self| matches!(x.op(), Op::Unary(Exp | ExpM1 | Sinh | Cosh, _));
+        let is_residual = |x: Self| match x.op() {
+            Op::Unary(Abs, x) => matches!(x.op(), Op::Input(_) | Op::Sub(..)),
+            op => {
+                matches!(op, Op::Input(_) | Op::Sub(..) | Op::Binary(Binary::Min | Binary::Max, ..))
+            }
+        };
+        is_exponential(cofactor)
+            && match self.op() {
+                Op::Mul(Zero::First, residual, other) => {
+                    is_residual(residual) && is_exponential(other)
+                }
+                _ => is_residual(self),
+            }
     }
 }
 
@@ -168,7 +198,7 @@ fn is_zero_factor(x: Expr<'_>, cofactor: Expr<'_>) -> bool {
     };
     !x.range().nonzero
         && match x.op() {
-            _ if x.facts().plain => true,
+            _ if x.facts().plain || x.cancels_overflow_of(cofactor) => true,
             Op::Along(kind, _) => kind == Along::Softmax && outruns(),
             Op::Unary(Unary::Exp | Unary::Sigmoid | Unary::NormalCdf, _) => outruns(),
             _ => false,
