@@ -131,9 +131,7 @@ impl<'a> Curve<'a> {
         // What is off the plot, or is NaN, is a cross at the top.
         let (shown, lost): (Vec<_>, Vec<_>) =
             self.observed(order).partition(|(_, y)| heights.contains(y));
-        chart.draw_series(
-            shown.into_iter().map(|at| Circle::new(at, 2 * ZOOM, CODE.filled())),
-        )?;
+        chart.draw_series(shown.into_iter().map(|at| Circle::new(at, 2 * ZOOM, CODE.filled())))?;
         let lost = lost.into_iter().filter(|(_, y)| !y.is_finite());
         chart.draw_series(
             lost.map(|(x, _)| Cross::new((x, heights.end), 2 * ZOOM, CODE.stroke_width(ZOOM))),

@@ -212,11 +212,7 @@ pub(super) fn as_written(formula: &Formula) -> (Vec<(String, Term)>, Term) {
     uses[formula.value.0] = 1;
     for position in (0..count).rev() {
         if uses[position] > 0 {
-            formula.nodes[position]
-                .op
-                .operands()
-                .into_iter()
-                .for_each(|operand| uses[operand.0] += 1);
+            formula.nodes[position].op.operands().for_each(|operand| uses[operand.0] += 1);
         }
     }
     let mut taken: HashSet<String> =
