@@ -146,7 +146,7 @@ loss_core::loss! {
     /// Source: Koenker and Bassett (1978).
     pub MultiQuantile(pred: [_], target, levels: [_]) {
         require levels > 0 && levels < 1;
-        claim convex, nonnegative;
+        claim convex, nonnegative, estimates(quantile(levels));
         case pred = [0, 3], target = 1, levels = [0.25, 0.75]
             => value = 0.375, gradient = [-0.125, 0.125];
         curvature toward_kink(0.5 / len(pred), pred, target);

@@ -7,7 +7,7 @@ loss_core::loss! {
     ///
     /// Source: Bridle (1990).
     pub CrossEntropy(logits: [_], label: usize) {
-        claim smooth, convex, nonnegative, accurate;
+        claim smooth, convex, nonnegative, accurate, estimates(mean, softmax(logits));
         case logits = [1, 2, 0], label = 0
             => value = 1.407605964, gradient = [-0.7552715289, 0.6652409558, 0.09003057317];
 

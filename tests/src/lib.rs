@@ -18,3 +18,9 @@ mod expansion {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/stability.md")]
 mod stability {}
+#[doc = include_str!("../../docs/language.md")]
+mod language {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/catalog.md")]
+mod catalog {}

@@ -42,7 +42,7 @@ fn a_mistake_in_a_body_has_no_echo() {
         ("let r = detach(p); r - y", "ignores its prediction"),
         ("(p > y) as f64", "no casts"),
         ("claim covnex; p", "did you mean `convex`?"),
-        ("claim estimates(quantile(y)); p", "same for every sample"),
+        ("claim estimates(quantile(p)); p", "cannot depend on the prediction"),
         ("curvature gradient / q; p", "unknown name `q`"),
         ("case p = 1 => value = 1; p", "add `y = …`"),
         ("case p = [1, 2], y = [1, 2, 3] => value = 1; p", "3 samples"),

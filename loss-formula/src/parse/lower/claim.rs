@@ -5,7 +5,7 @@ use super::loss::Draft;
 use crate::parse::print;
 use crate::parse::report::Site;
 use crate::parse::tree::{Expr, ExprKind};
-use crate::{Claim, ClaimKind, InputKind, NodeId, Statistic};
+use crate::{Claim, ClaimKind, NodeId, Statistic};
 
 const CLAIMS: [&str; 5] = ["smooth", "convex", "nonnegative", "accurate", "estimates"];
 const ESTIMATES: &str = "write `estimates(mean)`, `estimates(quantile(tau))`, \
@@ -66,8 +66,8 @@ impl<'a> Lowering<'a> {
             None => None,
         };
         let data = self.graph.inputs.iter().find(|input| input.argument >= self.graph.predictions);
-        if data.is_none_or(|input| input.kind == InputKind::Index) {
-            let message = "`estimates` speaks of the first data argument, which must hold numbers";
+        if data.is_none() {
+            let message = "`estimates` speaks of the first data argument, and there is none";
             return self.report.refuse(site, message);
         }
         Some(ClaimKind::Estimates { statistic: statistic?, link })
@@ -76,10 +76,8 @@ impl<'a> Lowering<'a> {
     fn level(&mut self, expr: &'a Expr) -> Option<NodeId> {
         let value = self.value(expr);
         let id = self.number(value)?;
-        let depends = self.graph.node(id).depends;
-        if depends.data || depends.prediction {
-            let message =
-                "a quantile's level is the same for every sample: use a number or a `param`";
+        if self.graph.node(id).depends.prediction {
+            let message = "a quantile's level cannot depend on the prediction: use a `param`";
             return self.report.refuse(expr.site, message);
         }
         Some(id)
