@@ -24,3 +24,6 @@ mod language {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/catalog.md")]
 mod catalog {}
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/boundaries.md")]
+mod boundaries {}

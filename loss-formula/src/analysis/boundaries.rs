@@ -138,7 +138,7 @@ pub(super) fn hidden_gradients(sampler: &Sampler, survey: &Survey) -> Vec<Proble
             continue;
         };
         let is_known = problems.iter().any(|problem| problem.place == Place::Node(switch.node));
-        if passage.class == Some(Class::Kink) && !is_extent && !is_known {
+        if passage.class == Some(Class::Kink) && plateau.limit > 0.0 && !is_extent && !is_known {
             let message = format!(
                 "`{}` hides the gradient of a large loss: past `{}`, as from {}, the loss stays at {} with gradient 0; remove the bound, or add `allow clamp;`",
                 function.name(),

@@ -26,10 +26,10 @@ pub(super) fn judge(sampler: &mut Sampler, surveys: &[Survey]) -> Curvature {
     for survey in surveys.iter().filter(|survey| !survey.sites.is_empty()) {
         sampler.allow(share.max(sampler.evaluator.state.jets.len() * 32));
         let mut verdict = Curvature::Hessian;
-        let earlier = witness.clone().map(|(mut x, axis)| {
-            x[..survey.parameters.len()].copy_from_slice(&survey.parameters);
-            (x, axis, None)
+        let earlier = witness.iter().flat_map(|(x, axis)| {
+            carried_over(sampler, x, &survey.parameters).into_iter().map(|x| (x, *axis, None))
         });
+        let earlier: Vec<_> = earlier.collect();
         for (x, axis, piece) in earlier.into_iter().chain(probes(sampler, survey)) {
             if sampler.is_spent() {
                 break;
@@ -62,6 +62,22 @@ pub(super) fn judge(sampler: &mut Sampler, surveys: &[Survey]) -> Curvature {
     } else {
         Curvature::Doubtful
     }
+}
+
+/// A bad point under other parameters: as it is, and scaled as each of them was.
+fn carried_over(sampler: &Sampler, x: &[f64], parameters: &[f64]) -> Vec<Vec<f64>> {
+    let evaluator = &sampler.evaluator;
+    let ratios = parameters.iter().zip(x).take(3).map(|(new, old)| new / old);
+    let scaled = |ratio: f64| {
+        let inputs = (parameters.len()..x.len()).map(|axis| {
+            match evaluator.formula.inputs[evaluator.input_at(axis)].kind {
+                InputKind::Real | InputKind::Row => ratio * x[axis],
+                InputKind::Bool | InputKind::Index => x[axis],
+            }
+        });
+        parameters.iter().copied().chain(inputs).collect()
+    };
+    [1.0].into_iter().chain(ratios.filter(|ratio| ratio.is_normal())).map(scaled).collect()
 }
 
 /// The sites along each prediction input, and predictions far out, where robust losses turn over.

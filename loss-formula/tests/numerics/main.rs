@@ -3,6 +3,7 @@
 mod boundaries;
 mod claims;
 mod evaluation;
+mod random;
 mod sampling;
 mod textbook;
 mod warnings;
