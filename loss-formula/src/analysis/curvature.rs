@@ -21,16 +21,13 @@ pub(super) fn judge(sampler: &mut Sampler, surveys: &[Survey]) -> Curvature {
     let share = sampler.remaining() / surveys.len();
     // For each piece and input: how often the Hessian cancelled, and whether it was ever positive.
     let mut pieces: BTreeMap<(u64, usize), (usize, bool)> = BTreeMap::new();
-    let mut witness: Option<(Vec<f64>, usize)> = None;
+    let mut witnesses = Vec::new();
     let mut verdicts = Vec::new();
-    for survey in surveys.iter().filter(|survey| !survey.sites.is_empty()) {
+    let surveyed = || surveys.iter().filter(|survey| !survey.sites.is_empty());
+    for survey in surveyed() {
         sampler.allow(share.max(sampler.evaluator.state.jets.len() * 32));
         let mut verdict = Curvature::Hessian;
-        let earlier = witness.iter().flat_map(|(x, axis)| {
-            carried_over(sampler, x, &survey.parameters).into_iter().map(|x| (x, *axis, None))
-        });
-        let earlier: Vec<_> = earlier.collect();
-        for (x, axis, piece) in earlier.into_iter().chain(probes(sampler, survey)) {
+        for (x, axis, piece) in probes(sampler, survey) {
             if sampler.is_spent() {
                 break;
             }
@@ -43,7 +40,8 @@ pub(super) fn judge(sampler: &mut Sampler, surveys: &[Survey]) -> Curvature {
             if found == Bend::Bad {
                 match extent(sampler, x.clone(), axis) {
                     Curvature::Missing => {
-                        (verdict, witness) = (Curvature::Missing, Some((x, axis)));
+                        verdict = Curvature::Missing;
+                        witnesses.push((x, axis));
                         break;
                     }
                     Curvature::Doubtful => verdict = Curvature::Doubtful,
@@ -52,6 +50,20 @@ pub(super) fn judge(sampler: &mut Sampler, surveys: &[Survey]) -> Curvature {
             }
         }
         verdicts.push(verdict);
+    }
+    sampler.allow(share * surveys.len() / 2);
+    for (survey, verdict) in surveyed().zip(&mut verdicts) {
+        for (witness, axis) in &witnesses {
+            for x in carried_over(sampler, witness, &survey.parameters) {
+                if *verdict != Curvature::Missing
+                    && !sampler.is_spent()
+                    && bend(sampler, &x, *axis) == Bend::Bad
+                    && extent(sampler, x, *axis) == Curvature::Missing
+                {
+                    *verdict = Curvature::Missing;
+                }
+            }
+        }
     }
     // A piece is analytic, so a Hessian that is positive anywhere on it is not 0 over a region.
     let is_flat = pieces.values().any(|&(cancelled, positive)| cancelled >= 6 && !positive);

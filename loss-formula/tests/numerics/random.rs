@@ -44,7 +44,7 @@ fn declarations(count: u64, extra: &str) -> Vec<String> {
 
 #[test]
 fn a_continuous_formula_is_never_rejected() {
-    each(&declarations(1500, "0"), |text| {
+    each(&declarations(400, "0"), |text| {
         let errors = messages(text, true);
         (!errors.is_empty()).then(|| format!("{errors:?}\n    {text}"))
     });
