@@ -181,7 +181,7 @@ fn explore(sampler: &mut Sampler) -> Vec<Survey> {
     let sets = sampler.spread_parameters(PARAMETER_SETS);
     let end = sampler.evaluator.work + SURVEY_WORK;
     sampler.allow(if sets.len() == 1 { SURVEY_WORK } else { SURVEY_WORK / 2 });
-    let (points, rounds) = if sets.len() == 1 { (32, 12) } else { (16, 5) };
+    let (points, rounds) = if sets.len() == 1 { (32, 18) } else { (16, 12) };
     let mut surveys = vec![sampler.survey(&sets[0], points, rounds)];
     for (done, parameters) in sets.iter().enumerate().skip(1) {
         let left = end.saturating_sub(sampler.evaluator.work);
@@ -190,7 +190,7 @@ fn explore(sampler: &mut Sampler) -> Vec<Survey> {
         }
         // Better a few sets that reach their boundaries than many that do not.
         sampler.allow((left / (sets.len() - done)).max(left.min(SURVEY_WORK / 6)));
-        surveys.push(sampler.survey(parameters, 7, 2));
+        surveys.push(sampler.survey(parameters, 7, 3));
     }
     surveys
 }

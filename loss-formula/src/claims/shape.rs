@@ -62,7 +62,7 @@ impl Trial<'_, '_, '_> {
             }
         }
         let predictions = self.sampler.evaluator.predictions();
-        for round in 0..self.scale(if predictions.len() > 1 { 2 } else { 1 }, 8) {
+        for round in 0..self.scale(4, 8) {
             for site in &survey.sites {
                 if self.sampler.is_spent() {
                     return Ok(());
@@ -70,12 +70,15 @@ impl Trial<'_, '_, '_> {
                 let mut x = site.x.clone();
                 let axis = self.sampler.rng.usize(predictions.clone());
                 // Robust losses turn over only far out.
-                if round >= 2 || self.sampler.rng.u8(..4) == 0 {
+                if round % 4 >= 2 {
                     x[axis] +=
                         self.sampler.generic() * libm::scalbn(1.0, self.sampler.rng.i32(-8..16));
                 }
-                let speeds =
-                    if round % 2 == 0 { self.unit(axis) } else { self.least_bent(&x, axis) };
+                let speeds = if round % 2 == 0 || predictions.len() == 1 {
+                    self.unit(axis)
+                } else {
+                    self.least_bent(&x, axis)
+                };
                 let Some(loss) = self.measure(&x, &x, Direction::Along(&speeds)) else { continue };
                 if loss.second < -loss.second_noise() {
                     self.shrinking_chords(&x, &speeds)?;
@@ -183,17 +186,20 @@ impl Trial<'_, '_, '_> {
         // A dip below 0 can be narrow, and lies at a minimum.
         starts.retain(|&(value, _)| value > 0.0);
         starts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        starts.iter().take(self.scale(2, 12)).try_for_each(|(_, x)| self.descend(x))
+        starts.iter().take(self.scale(24, 64)).try_for_each(|(_, x)| self.descend(x))
     }
 
     fn descend(&mut self, start: &[f64]) -> Result<(), Evidence> {
         let (mut x, mut boost) = (start.to_vec(), 1.0);
-        for axis in self.sampler.evaluator.predictions().cycle().take(self.scale(6, 48)) {
+        for axis in self.sampler.evaluator.predictions().cycle().take(self.scale(6, 24)) {
+            if self.sampler.is_spent() {
+                break;
+            }
             let Some(here) = self.not_below_zero(&x, Direction::Axis(axis))? else { break };
             let mut next = x.clone();
             next[axis] -= boost
                 * if here.second > 0.0 { here.first / here.second } else { here.first.signum() };
-            if self.sampler.is_spent() || !next[axis].is_finite() {
+            if !next[axis].is_finite() {
                 break;
             }
             match self.not_below_zero(&next, Direction::None)? {

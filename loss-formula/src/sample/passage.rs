@@ -121,8 +121,7 @@ impl Sampler<'_> {
             jump: None,
         };
         if !in_prediction
-            || !self.share_a_root(&flips, &below)
-            || !self.share_a_root(&flips, &above)
+            || ![&below, &centre, &above].iter().all(|view| self.share_a_root(&flips, view))
         {
             return Some(passage);
         }

@@ -109,6 +109,10 @@ impl Sampler<'_> {
         let first = if round == 0 { 0 } else { self.rng.usize(..survey.sites.len()) };
         let slot = self.evaluator.state.slot(switch.node, element);
         let mut x = self.site_using(&survey.sites, slot, first).x.clone();
+        // A line through a site misses a small ball around a tie, such as `norm(p - y) < 0.01`.
+        if round % 3 == 2 && self.evaluator.predictions().len() > 1 {
+            x = self.draw(Style::Tied).unwrap_or(x);
+        }
         let mut previous = None;
         // The second search comes back from beyond the first root, for the other end of a piece.
         for _ in 0..2 {
