@@ -94,7 +94,9 @@ impl<'g> Compiled<'g> {
 
     /// The gradient and then the Hessian's diagonal off the boundaries, as text.
     pub fn derivatives_text(&self) -> Listing {
-        let hessian = derive::diagonal(&self.piecewise, &mut Differentiator::default());
+        let mut by = Differentiator::default();
+        let slopes = self.piecewise.iter().enumerate();
+        let hessian: Vec<_> = slopes.map(|(input, &slope)| by.derivative(slope, input)).collect();
         text::listing(&[&self.piecewise[..], &hessian].concat())
     }
 }

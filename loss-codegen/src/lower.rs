@@ -221,9 +221,10 @@ fn unary(function: Unary, x: Expr<'_>) -> Expr<'_> {
         Exp if range.is_nonpositive() => x.call(ExpNonpositive),
         Ln1p if range.low >= 0.0 && range.high <= 1.0 => x.call(Ln1pUnit),
         Fold => -magnitude(x),
-        Sigmoid => {
+        Sigmoid | Bell => {
             let larger = (1.0 / (1.0 + decay(x))).called("likely");
-            by_sign(x, larger, (decay(x) * larger).called("unlikely"))
+            let smaller = (decay(x) * larger).called("unlikely");
+            if function == Bell { smaller * larger } else { by_sign(x, larger, smaller) }
         }
         Softplus if range.is_nonpositive() => decay(x).call(Ln1pUnit),
         Softplus => x.call2(Binary::Max, 0.0) + decay(x).call(Ln1pUnit),

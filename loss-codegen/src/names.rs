@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The name of a condition that holds only at the edge of the floats' range.
 pub(crate) const EXTREME: &str = "extreme";
 
+/// The name of the condition that a function is taken from its series.
+pub(crate) const SERIES: &str = "by_series";
 /// The name of the condition that an exponent is 2.
 pub(crate) const SQUARE: &str = "is_square";
 

@@ -152,6 +152,7 @@ fn cancelling<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
         return zero.scale(large);
     }
     match (cancels(a, b), cancels(b, a)) {
+        _ if a == b => a * b,
         // Data are far likelier to be 0 than infinite.
         (true, true) if a.varies() == b.varies() => a.either_scales(b),
         (true, cancels_too) if !cancels_too || !a.varies() => a.scale(b),
@@ -168,7 +169,10 @@ fn vanishes(x: Expr<'_>, depth: usize) -> bool {
     !x.range().nonzero
         && match x.op() {
             _ if x.facts().plain => true,
-            Op::Unary(Exp | Sigmoid | Softplus | NormalPdf | NormalCdf | Erfc | Hazard, _) => true,
+            Op::Unary(
+                Exp | Sigmoid | Bell | Softplus | NormalPdf | NormalCdf | Erfc | Hazard,
+                _,
+            ) => true,
             Op::Along(kind, _) => kind != Along::LogSoftmax,
             Op::Neg(a) | Op::Div(a, _) | Op::Ratio(a, _) | Op::Powi(a, 1..) | Op::Pick(a, _) => {
                 inner(a)

@@ -1,7 +1,7 @@
 //! Expressions as people read them, in the syntax of the language.
 
 use crate::graph::{Along, Expr, Map, Name, Op, Reduce, Unary, reach};
-use crate::names::{EXTREME, Names, SQUARE};
+use crate::names::{EXTREME, Names, SERIES, SQUARE};
 use std::f64::consts::{E, LN_2, PI};
 
 /// A step of up to this many characters is repeated rather than named.
@@ -64,7 +64,7 @@ pub(crate) fn listing(roots: &[Expr<'_>]) -> Listing {
 
 /// Whether it chooses a second form of the same function, which would only clutter the text.
 fn is_shortcut(condition: Expr<'_>) -> bool {
-    matches!(condition.name(), Some(Name::Suggested(EXTREME | SQUARE)))
+    matches!(condition.name(), Some(Name::Suggested(EXTREME | SERIES | SQUARE)))
 }
 
 /// The operands that the text shows.
@@ -124,6 +124,9 @@ fn print<'g>(x: Expr<'g>, of: &dyn Fn(Expr<'g>) -> Text) -> Text {
         Op::Powi(a, n) => (format!("powi({}, {n})", of(a).0), Atom),
         Op::PowBelow(a, n, _) => call("powf", &[a, n]),
         Op::Unary(Unary::Fold, a) => (format!("-abs({})", of(a).0), Prefix),
+        Op::Unary(Unary::Bell, a) => {
+            (format!("sigmoid({}) * sigmoid(-{})", of(a).0, at_least(a, Product)), Product)
+        }
         Op::Unary(function, a) => call(function.entry().name, &[a]),
         Op::Binary(function, a, b) => call(function.entry().name, &[a, b]),
         Op::Compare(comparison, a, b) => (infix(a, comparison.symbol(), b, Sum, Sum).0, Comparison),

@@ -12,6 +12,7 @@ mod gradcheck {}
 #[doc = include_str!("../../docs/register.md")]
 mod register {}
 
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/expansion.md")]
 mod expansion {}
 

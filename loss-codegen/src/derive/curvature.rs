@@ -1,7 +1,8 @@
 //! The `curvature` statement.
 
-use super::tangent::{Course, Differentiator, Side};
-use super::{Derivatives, diagonal};
+use super::Derivatives;
+use super::sides::View;
+use super::tangent::Course;
 use crate::graph::{Expr, Set, below};
 use crate::stabilise::Translator;
 use crate::undefined;
@@ -17,34 +18,28 @@ pub(crate) fn curvature<'g>(
     translator: &Translator<'g>,
     derivatives: &Derivatives<'g>,
 ) -> Vec<Expr<'g>> {
-    let side = Side { course: Course::Diagonal, sign: 1.0, smooth: Set::default() };
-    let mut right = Differentiator::on(side);
-    let moved = right.moved(value);
-    let right_gradient = super::gradient(moved, &mut right);
-    let right_hessian = diagonal(&right_gradient, &mut right);
     let entry = |(input, &root): (usize, &NodeId)| {
+        let mut right = View::of(value, Course::Along(input), 1.0, Set::default());
         let mut one_sided = translator.clone();
-        one_sided.translate_with(root, |op, _| placeholder(op, &right_gradient, &right_hessian));
+        one_sided.translate_with(root, |op, _| match *op {
+            Written::Gradient(by) => Some(right.slope(by)),
+            Written::Hessian(by) => Some(right.bend(by)),
+            _ => None,
+        });
         let curvature = translator.clone().translate_with(root, |op, get| match *op {
             Written::Div(a, b) if get(b).varies() && !get(b).range().nonzero => {
                 let (top, bottom) = (get(a), get(b));
                 below([top]).contains(&derivatives.gradient[input]).then(|| {
                     let [da, db] =
-                        [a, b].map(|id| right.derivative(one_sided.translate(id), input));
+                        [a, b].map(|id| right.by.derivative(one_sided.translate(id), input));
                     (top.equals(0.0) & bottom.equals(0.0)).select(da / db, top / bottom)
                 })
             }
-            _ => placeholder(op, &derivatives.gradient, &derivatives.hessian),
+            Written::Gradient(by) => Some(derivatives.gradient[by]),
+            Written::Hessian(by) => Some(derivatives.hessian[by]),
+            _ => None,
         });
         undefined::value(curvature)
     };
     declared.iter().enumerate().map(entry).collect()
-}
-
-fn placeholder<'g>(op: &Written, gradient: &[Expr<'g>], hessian: &[Expr<'g>]) -> Option<Expr<'g>> {
-    match *op {
-        Written::Gradient(input) => Some(gradient[input]),
-        Written::Hessian(input) => Some(hessian[input]),
-        _ => None,
-    }
 }

@@ -23,8 +23,9 @@ enum By<'g> {
 /// The direction in which the predictions leave a boundary.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Course {
-    /// All rise alike. Where each condition holds one prediction, this gives each its own side.
-    Diagonal,
+    /// One input rises, with all its elements. Where each condition holds one element, this gives
+    /// each its own side.
+    Along(usize),
     /// A fixed direction that lies along no boundary that a formula is likely to have.
     Oblique,
     /// Across the only boundary, whichever way that is.
@@ -69,7 +70,9 @@ impl<'g> Differentiator<'g> {
         use Comparison::*;
         let selected = a.compare(comparison, b);
         let (course, sign) = match &self.side {
-            Some(side) if selected.varies() && !side.smooth.contains(&selected) => {
+            Some(side)
+                if !self.is_constant(selected, By::Course) && !side.smooth.contains(&selected) =>
+            {
                 (side.course, side.sign)
             }
             _ => return selected,
@@ -98,14 +101,14 @@ impl<'g> Differentiator<'g> {
 
     fn tangent(&mut self, root: Expr<'g>, by: By<'g>) -> Expr<'g> {
         let pending = reach([root], |x| match x.op() {
-            _ if is_constant(x, by) || self.known.contains_key(&(by, x)) => vec![],
+            _ if self.is_constant(x, by) || self.known.contains_key(&(by, x)) => vec![],
             _ if matches!(by, By::Source(_)) && is_source(x) => vec![],
             Op::Select(_, a, b) => vec![a, b],
             op => op.operands(),
         });
         for x in pending {
             if !self.known.contains_key(&(by, x)) {
-                let is_zero = is_constant(x, by) || x.graph.is_exhausted();
+                let is_zero = self.is_constant(x, by) || x.graph.is_exhausted();
                 let tangent = if is_zero { x.number(0.0) } else { self.rule(x, by) };
                 self.known.insert((by, x), tangent);
             }
@@ -176,6 +179,15 @@ impl<'g> Differentiator<'g> {
         }
     }
 
+    fn is_constant(&self, x: Expr<'g>, by: By<'g>) -> bool {
+        let wanted = match (by, self.side.as_ref().map(|side| side.course)) {
+            (By::Input(i), _) | (By::Course, Some(Course::Along(i))) => 1 << i,
+            (By::Course, _) => u128::MAX,
+            (By::Source(source), _) => source.facts().predictions,
+        };
+        x.facts().predictions & wanted == 0
+    }
+
     fn seed(&self, x: Expr<'g>, input: usize, by: By<'g>) -> Expr<'g> {
         if by != By::Course || self.side.as_ref().is_none_or(|side| side.course != Course::Oblique)
         {
@@ -200,12 +212,13 @@ impl<'g> Differentiator<'g> {
         let mut pending = BTreeMap::from([(row, weights)]);
         while let Some((row, weights)) = pending.pop_last() {
             let inside = |x: Expr<'g>| match x.op() {
-                _ if is_source(x) || is_constant(x, by) => vec![],
+                _ if is_source(x) || self.is_constant(x, by) => vec![],
                 Op::Select(_, a, b) => vec![a, b],
                 op => op.operands(),
             };
-            let sources =
-                reach([row], inside).into_iter().filter(|&x| is_source(x) && !is_constant(x, by));
+            let sources = reach([row], inside)
+                .into_iter()
+                .filter(|&x| is_source(x) && !self.is_constant(x, by));
             let sources: std::collections::BTreeSet<_> = sources.map(source_of).collect();
             for source in sources {
                 let adjoint = weights.times(self.tangent(row, By::Source(source)));
@@ -221,15 +234,6 @@ impl<'g> Differentiator<'g> {
         }
         result
     }
-}
-
-fn is_constant(x: Expr<'_>, by: By<'_>) -> bool {
-    let wanted = match by {
-        By::Course => u128::MAX,
-        By::Input(i) => 1 << i,
-        By::Source(source) => source.facts().predictions,
-    };
-    x.facts().predictions & wanted == 0
 }
 
 /// The input, if the derivative is by a row of predictions.

@@ -164,8 +164,8 @@ fn fold_call(function: Unary, a: Expr<'_>) -> Option<Expr<'_>> {
         (Abs, _) if a.range().is_nonnegative() => Some(a),
         (Abs, _) if a.range().is_nonpositive() => Some(-a),
         (Fold, _) if a.range().is_nonpositive() && !a.varies() => Some(a),
-        (Abs | Cos | Cosh | LnCosh | NormalPdf | Fold, Op::Neg(x)) => Some(x.call(function)),
-        (Cos | Cosh | LnCosh, Op::Unary(Abs, x)) => Some(x.call(function)),
+        (Abs | Cos | Cosh | LnCosh | NormalPdf | Bell | Fold, Op::Neg(x)) => Some(x.call(function)),
+        (Cos | Cosh | LnCosh | Bell, Op::Unary(Abs | Fold, x)) => Some(x.call(function)),
         (Sin | Sinh | Tanh | Atan | Erf, Op::Neg(x)) => Some(-x.call(function)),
         _ => None,
     }

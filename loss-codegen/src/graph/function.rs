@@ -39,6 +39,8 @@ pub enum Unary {
     Trigamma,
     /// -|x|, where it only chooses between two forms of a smooth function.
     Fold,
+    /// The derivative of `sigmoid`.
+    Bell,
     /// ln cosh x
     LnCosh,
     /// ln(1 - eˣ)
@@ -156,11 +158,12 @@ impl Unary {
             Ln1p => entry("ln_1p", 25, From(-1.0), Rising(libm::log1p), |x, _, d| d.over(1.0 + x)),
             Sinh => entry("sinh", 30, Everywhere, Rising(libm::sinh), |x, _, d| x.call(Cosh).times(d)),
             Cosh => entry("cosh", 25, Everywhere, Even(libm::cosh), |x, _, d| x.call(Sinh).times(d)),
-            Tanh => entry("tanh", 25, Everywhere, Rising(libm::tanh), |x, _, d| bell(2.0 * x).times(4.0).times(d)),
+            Tanh => entry("tanh", 25, Everywhere, Rising(libm::tanh), |x, _, d| (2.0 * x).call(Bell).times(4.0).times(d)),
             Atan => entry("atan", 25, Everywhere, Rising(libm::atan), |x, _, d| d.over(1.0 + x * x)),
             Sin => entry("sin", 25, Everywhere, Between(-1.0, 1.0), |x, _, d| x.call(Cos).times(d)),
             Cos => entry("cos", 25, Everywhere, Between(-1.0, 1.0), |x, _, d| -x.call(Sin).times(d)),
-            Sigmoid => entry("sigmoid", 25, Everywhere, Between(0.0, 1.0), |x, _, d| bell(x).times(d)),
+            Sigmoid => entry("sigmoid", 25, Everywhere, Between(0.0, 1.0), |x, _, d| x.call(Bell).times(d)),
+            Bell => entry("bell", 25, Everywhere, Between(0.0, 0.25), |x, y, d| -y.times((0.5 * x).call(Tanh)).times(d)),
             Softplus => entry("softplus", 30, Everywhere, Rising(softplus), |x, _, d| x.call(Sigmoid).times(d)),
             Erf => entry("erf", 40, Everywhere, Rising(libm::erf), |x, _, d| gaussian(x).times(d)),
             Erfc => entry("erfc", 40, Everywhere, Between(0.0, 2.0), |x, _, d| -gaussian(x).times(d)),
@@ -201,11 +204,6 @@ impl Unary {
 
 fn softplus(x: f64) -> f64 {
     x.max(0.0) + libm::log1p(libm::exp(-x.abs()))
-}
-
-/// The derivative of the sigmoid.
-fn bell(x: Expr<'_>) -> Expr<'_> {
-    x.call(Unary::Sigmoid) * (-x).call(Unary::Sigmoid)
 }
 
 /// The derivative of `erf`.

@@ -3,13 +3,11 @@
 use super::sum::{self, Mixture};
 use crate::algebra::{Product, addends, map_addends};
 use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary};
-use crate::names::EXTREME;
+use crate::names::{EXTREME, SERIES};
 use std::f64::consts::{LN_2, SQRT_2};
 
 /// How many nested logarithms one rewrite may take.
 const DEPTH: usize = 5;
-/// Below this, `z - eᶻ/2` is within 10⁻¹⁸ of both `ln(softplus(z))` and `ln(1 - exp(-eᶻ))`.
-const FAR_TAIL: f64 = -20.0;
 /// Above this, 1 is lost beside a number in either float type.
 const HUGE: f64 = 1e30;
 
@@ -49,9 +47,16 @@ fn exponent(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
         Op::Unary(Sigmoid, a) => -(-a).call(Softplus),
         Op::Unary(Cosh, a) => a.call(LnCosh),
         Op::Unary(Sinh, a) => a + (-2.0 * a).call(Ln1mExp) - LN_2,
-        Op::Unary(Softplus, a) => far_tail(a, x.call(Ln)),
+        Op::Unary(Softplus, a) => {
+            // There, this is within 10⁻¹⁸ of the logarithm.
+            let is_far = a.number(-20.0).exceeds(a).called(EXTREME);
+            is_far.select(a - 0.5 * a.call(Exp), x.call(Ln))
+        }
         Op::Unary(ExpM1, a) => a + one_minus_exp(-a, depth),
         Op::Unary(NormalCdf, a) => a.call(LnNormalCdf),
+        Op::Unary(Erfc, a) => {
+            a.exceeds(0.5).select(of_product(x, depth)?, (-a.call(Erf)).call(Ln1p))
+        }
         Op::Unary(Sqrt, a) => 0.5 * exponent(a, depth)?,
         Op::Binary(Binary::Powf, a, n) if a.range().is_nonnegative() => n.scale(ln(a, depth)),
         Op::Along(Along::Softmax, logits) => logits.along(Along::LogSoftmax),
@@ -60,7 +65,7 @@ fn exponent(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
             p.exceeds(0.5).select(x.call(Ln), (-p).call(Ln1p))
         }
         Op::Pick(row, index) => exponent(row, depth)?.pick(index),
-        Op::Reduce(Reduce::Sum, row) if row.range().is_nonnegative() => {
+        Op::Reduce(Reduce::Sum, row) if has_smooth_logarithm(row) => {
             sum_of_exponentials(exponent(row, depth)?)
         }
         Op::Select(condition, a, b) => {
@@ -75,9 +80,7 @@ fn exponent(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
             None => of_sum(a, b, depth)?,
         },
         Op::Sub(a, b) => of_difference(a, b, depth)?,
-        Op::Unary(Erfc, _) | Op::Neg(_) | Op::Mul(..) | Op::Div(..) | Op::Powi(..) => {
-            of_product(x, depth)?
-        }
+        Op::Neg(_) | Op::Mul(..) | Op::Div(..) | Op::Powi(..) => of_product(x, depth)?,
         _ => return None,
     };
     Some(log)
@@ -121,7 +124,7 @@ fn is_positive(product: &Product<'_>) -> bool {
 }
 
 fn of_sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
-    if !(a.range().is_nonnegative() && b.range().is_nonnegative()) {
+    if !(has_smooth_logarithm(a) && has_smooth_logarithm(b)) {
         return None;
     }
     let (first, second) = (exponent(a, depth), exponent(b, depth));
@@ -136,6 +139,28 @@ fn of_sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
         }
         _ => None,
     }
+}
+
+/// Whether it is positive, or 0 by the data's choice alone. Where a prediction can take a term to
+/// 0, the term has derivatives that its logarithm cannot give back.
+pub(super) fn has_smooth_logarithm(x: Expr<'_>) -> bool {
+    fn within<'g>(x: Expr<'g>, depth: usize) -> bool {
+        use Unary::*;
+        let inner = |x| depth > 0 && within(x, depth - 1);
+        let is_positive = |&(factor, _): &(Expr<'g>, i32)| match factor.op() {
+            _ if !factor.varies() || factor.range().nonzero => true,
+            Op::Unary(Exp | Sigmoid | Softplus | NormalCdf | Erfc, _) | Op::Along(..) => true,
+            Op::Unary(ExpM1, a) => within(-a, 0) || inner(a),
+            Op::Pick(a, _) | Op::Reduce(Reduce::Sum, a) | Op::Binary(Binary::Powf, a, _) => {
+                inner(a)
+            }
+            Op::Add(a, b) => inner(a) && inner(b),
+            Op::Select(_, a, b) => inner(a) && inner(b),
+            _ => false,
+        };
+        x.range().is_nonnegative() && Product::of(x).factors.iter().all(is_positive)
+    }
+    within(x, DEPTH)
 }
 
 /// Whether a factor leaves the range of floats at arguments of ordinary size.
@@ -165,7 +190,7 @@ fn of_difference<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>>
         }
         (Op::Unary(ExpM1, high), Op::Unary(ExpM1, low)) => Some(between(high, low)),
         (Op::Neg(a), _) => of_difference(-b, a, depth).filter(|_| !matches!(b.op(), Op::Neg(_))),
-        _ if a.range().is_nonnegative() && b.range().is_nonnegative() && grows(a) && grows(b) => {
+        _ if has_smooth_logarithm(a) && has_smooth_logarithm(b) && grows(a) && grows(b) => {
             Some(between(exponent(a, depth)?, exponent(b, depth)?))
         }
         _ => None,
@@ -193,13 +218,20 @@ fn one_minus_exp(a: Expr<'_>, depth: usize) -> Expr<'_> {
         Product::of(term.1).factors.iter().any(|entry| entry.0.argument_of(Unary::Exp).is_some())
     });
     match exponent(size, depth).filter(|_| of_exponentials) {
-        Some(log) => far_tail(log, (-log.call(Unary::Exp)).call(Unary::Ln1mExp)),
+        Some(log) => of_extreme_value_cdf(log),
         None => a.call(Unary::Ln1mExp),
     }
 }
 
-fn far_tail<'g>(z: Expr<'g>, elsewhere: Expr<'g>) -> Expr<'g> {
-    z.number(FAR_TAIL).exceeds(z).called(EXTREME).select(z - 0.5 * z.call(Unary::Exp), elsewhere)
+/// `ln(1 - exp(-x))` for `x = eᶻ`. Below z = -2 it is `z - x/2 + ln(sinh(x/2) / (x/2))`, and the
+/// first five Taylor terms of that logarithm leave less than 10⁻²⁰.
+fn of_extreme_value_cdf(z: Expr<'_>) -> Expr<'_> {
+    let x = z.call(Unary::Exp);
+    let divisors = [479_001_600.0, -9_676_800.0, 181_440.0, -2880.0, 24.0];
+    let series =
+        divisors.iter().fold(z.number(0.0), |sum, divisor| (sum + 1.0 / divisor) * (x * x));
+    let is_small = z.number(-2.0).exceeds(z).called(SERIES);
+    is_small.select(z + (series - 0.5 * x), (-x).call(Unary::Ln1mExp))
 }
 
 /// Logarithms of sums with 1, and of products that overflow only at extreme arguments.

@@ -31,7 +31,10 @@ pub(super) fn square_root(x: Expr<'_>) -> Option<Expr<'_>> {
         }
         Op::Reduce(Reduce::Sum, row) => Some(root(row)?.reduce(Reduce::Norm)),
         Op::Div(sum, len) if len.op() == Op::Len => Some(square_root(sum)? / len.call(Unary::Sqrt)),
-        _ => Some(root(x)?.call(Unary::Abs)),
+        _ => match root(x) {
+            Some(root) => Some(root.call(Unary::Abs)),
+            None => through_logarithm(x, x.number(0.5)),
+        },
     }
 }
 
@@ -72,7 +75,7 @@ pub(super) fn general<'g>(x: Expr<'g>, n: Expr<'g>) -> Option<Expr<'g>> {
 /// A power of a vanishing probability, as the exponential of its logarithm. The power rule would
 /// multiply an infinite slope by a slope that has underflowed.
 fn through_logarithm<'g>(x: Expr<'g>, n: Expr<'g>) -> Option<Expr<'g>> {
-    if !x.range().is_nonnegative() || matches!(x.op(), Op::Add(..) | Op::Binary(..)) {
+    if !logarithm::has_smooth_logarithm(x) || matches!(x.op(), Op::Add(..) | Op::Binary(..)) {
         return None;
     }
     let power = n.scale(logarithm::of_exponential(x)?).call(Unary::Exp);

@@ -7,10 +7,11 @@ use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary, Zero};
 /// Changes a product around one of its factors, and says whether it did.
 type Rule = for<'g> fn(&mut Product<'g>, Expr<'g>, i32) -> Option<()>;
 
-const RULES: [Rule; 7] = [
+const RULES: [Rule; 8] = [
     sigmoid_by_hand,
     softmax_by_hand,
     exponential_times_sigmoid,
+    tanh_by_hand,
     merge_exponentials,
     square_times_exponential,
     square_of_magnitude,
@@ -78,6 +79,14 @@ fn exponential_times_sigmoid<'g>(product: &mut Product<'g>, x: Expr<'g>, n: i32)
             if f == Unary::Exp { z.call(Unary::Sigmoid) } else { (0.5 * z).call(Unary::Tanh) };
         *product = product.with(x, -1).with(sigmoid, -1).with(joined, 1);
     })
+}
+
+/// `sinh(z) / cosh(z)` is `tanh(z)`.
+fn tanh_by_hand<'g>(product: &mut Product<'g>, x: Expr<'g>, n: i32) -> Option<()> {
+    let z = x.argument_of(Unary::Sinh).filter(|_| n > 0)?;
+    let cosh = z.call(Unary::Cosh);
+    (product.exponent(cosh) < 0)
+        .then(|| *product = product.with(x, -1).with(cosh, 1).with(z.call(Unary::Tanh), 1))
 }
 
 /// `a / exp(b)` is `a * exp(-b)`, and `exp(a) * exp(b)` is `exp(a + b)`.

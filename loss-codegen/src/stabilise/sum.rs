@@ -22,8 +22,16 @@ pub(super) fn stabilise(sum: Expr<'_>) -> Expr<'_> {
             return stable;
         }
     }
-    let rules: [Rule; 7] =
-        [one_minus, shift, log_softmax, softplus, sigmoid_residual, hypot_excess, gamma_ratio];
+    let rules: [Rule; 8] = [
+        one_minus,
+        hyperbolic,
+        shift,
+        log_softmax,
+        softplus,
+        sigmoid_residual,
+        hypot_excess,
+        gamma_ratio,
+    ];
     apply(sum, &rules)
 }
 
@@ -79,6 +87,23 @@ fn one_minus<'g>(
     [-1.0, 1.0].into_iter().find_map(|sign| {
         let other = position(terms, &k.scaled(sign))?;
         Some((vec![at, other], k.scaled(sign).build(x).absorbing(complement(-sign * x)?)))
+    })
+}
+
+/// `exp(z) + exp(-z)` is `2 * cosh(z)`, and their difference is `2 * sinh(z)`.
+fn hyperbolic<'g>(
+    terms: &[Product<'g>],
+    at: usize,
+    x: Expr<'g>,
+    k: &Product<'g>,
+) -> Option<Joined<'g>> {
+    let z = x.argument_of(Unary::Exp)?;
+    terms.iter().enumerate().find_map(|(other, term)| {
+        let [(mirrored, 1)] = term.over(k).factors[..] else { return None };
+        let is_mirrored = constant(z + mirrored.argument_of(Unary::Exp)?)? == 0.0;
+        let function = if term.number == k.number { Unary::Cosh } else { Unary::Sinh };
+        (is_mirrored && other != at && term.number.abs() == k.number.abs())
+            .then(|| (vec![at, other], k.scaled(2.0).build(x).absorbing(z.call(function))))
     })
 }
 
@@ -234,9 +259,7 @@ fn complement_within(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
                 (-1.0, Op::Unary(Erf, z), 1) => (-z).call(Erfc),
                 (-1.0, Op::Unary(Tanh, z), 1) => 2.0 * (2.0 * z).call(Sigmoid),
                 (0.5, Op::Unary(Erfc, z), 1) => 0.5 * (-z).call(Erfc),
-                (1.0, Op::Unary(Tanh, z), 2) => {
-                    4.0 * (2.0 * z).call(Sigmoid) * (-(2.0 * z)).call(Sigmoid)
-                }
+                (1.0, Op::Unary(Tanh, z), 2) => 4.0 * (2.0 * z).call(Bell),
                 (1.0, _, 1) if factor != x => complement_within(factor, depth)?,
                 _ => return None,
             }
