@@ -153,7 +153,9 @@ impl Examinee<'_> {
                 )
             }
             _ => {
-                let mut defect = if let Some(defect) = self.guarded_total(failure) { defect } else if failure.trial.is_single() {
+                let mut defect = if let Some(defect) = self.guarded_total(failure) {
+                    defect
+                } else if failure.trial.is_single() {
                     self.classify_sample(failure)
                 } else {
                     self.classify_reduction(failure)

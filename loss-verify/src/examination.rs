@@ -3,7 +3,7 @@
 use crate::code::{Code, QUANTITIES};
 use crate::examinee::{Examinee, Failure};
 use crate::oracle::{Judgement, Oracle, slack};
-use crate::probes::{Probes, parameter_sets};
+use crate::probes::{Effort, Probes, parameter_sets};
 use crate::reference::{Precision, Reference, Rule};
 use crate::trial::Trial;
 use crate::{Finding, Quantity, Recorder, Register, Stream};
@@ -39,13 +39,23 @@ pub(crate) fn examine(
     let oracle = Oracle::new(formula, &reference);
     let main = loss.parameters();
     let mut sets = vec![main.clone()];
-    if codes.iter().any(|code| code.terms.takes_parameters) {
+    if codes[0].terms.takes_parameters {
         sets = parameter_sets(formula, &main, seed);
     }
+    let terms = codes[0].terms;
+    let effort = if terms.generated { Effort::Full } else { Effort::Dense };
     let probes = |precision| -> Vec<Probes<'_>> {
         let sets = sets.iter().enumerate();
-        sets.map(|(position, set)| Probes::new(formula, set, precision, seed, position == 0))
-            .collect()
+        sets.map(|(position, set)| {
+            Probes::new(
+                formula,
+                set,
+                precision,
+                seed,
+                if position == 0 { effort } else { Effort::Light },
+            )
+        })
+        .collect()
     };
     let (single, double) = (probes(Precision::Single), probes(Precision::Double));
     let examinees = codes.iter().map(|code| {
@@ -56,7 +66,6 @@ pub(crate) fn examine(
     let mut recorder = Recorder::new(formula, &main, name, seed, InstructionSet::detect().name());
     sets.iter().for_each(|set| recorder.parameter_set(set));
     recorder.tolerance("reference", "32u·(|f| + S + E) + √MIN_POSITIVE");
-    let terms = codes[0].terms;
     if terms.generated {
         recorder.tolerance("accurate", "32u·(|f| + S) + 1024·MIN_POSITIVE");
     } else {

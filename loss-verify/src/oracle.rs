@@ -125,7 +125,8 @@ impl<'a> Oracle<'a> {
                 }
             }
         }
-        let is_finite = answer.numbers().is_none_or(|numbers| numbers.iter().all(|x| x.is_finite()));
+        let is_finite =
+            answer.numbers().is_none_or(|numbers| numbers.iter().all(|x| x.is_finite()));
         let overflows = |point| self.overflows(&at(point), point, rule);
         if (!is_finite || matches!(answer, Answer::Error(_))) && trial.present().any(overflows) {
             return Judgement::Skipped(Self::OUT_OF_RANGE);
@@ -147,8 +148,11 @@ impl<'a> Oracle<'a> {
     /// that the float type does not hold: `r * r * exp(95)` cannot be had in `f32` even where `r` is 0.
     fn overflows(&self, exact: &Exact<'_>, point: &Point, rule: Rule) -> bool {
         let positions = 0..coordinates(self.formula, point);
-        let mut entries = positions.flat_map(|at| [Quantity::Gradient, Quantity::Hessian].map(|quantity| entry(quantity, at)));
-        magnitude(point) >= LARGE && entries.any(|entry| exact.judge(entry, f64::NAN, rule) == Verdict::Skipped)
+        let mut entries = positions.flat_map(|at| {
+            [Quantity::Gradient, Quantity::Hessian].map(|quantity| entry(quantity, at))
+        });
+        magnitude(point) >= LARGE
+            && entries.any(|entry| exact.judge(entry, f64::NAN, rule) == Verdict::Skipped)
     }
 
     fn judge_sum(&self, terms: Terms, rule: Rule, trial: &Trial, observed: f64) -> Judgement {

@@ -10,12 +10,22 @@ pub(crate) struct Probes<'a> {
     formula: &'a Formula,
     precision: Precision,
     seed: u64,
-    /// Whether these are the parameters that were handed in, which get the most probes.
-    is_main: bool,
+    effort: Effort,
     pub parameters: Vec<f64>,
     ordinary: OnceCell<Vec<Point>>,
     extreme: OnceCell<Vec<Point>>,
     boundaries: OnceCell<Vec<Boundary>>,
+}
+
+/// How closely a setting of the parameters is probed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// A setting other than the one that was handed in.
+    Light,
+    /// The one that was handed in.
+    Full,
+    /// The same for hand-written code, which may have pieces that the declaration does not show.
+    Dense,
 }
 
 /// The probes of one place where a boundary is crossed.
@@ -48,13 +58,13 @@ impl<'a> Probes<'a> {
         parameters: &[f64],
         precision: Precision,
         seed: u64,
-        is_main: bool,
+        effort: Effort,
     ) -> Self {
         Self {
             formula,
             precision,
             seed,
-            is_main,
+            effort,
             parameters: parameters.iter().map(|&x| precision.round(x)).collect(),
             ordinary: OnceCell::new(),
             extreme: OnceCell::new(),
@@ -62,20 +72,29 @@ impl<'a> Probes<'a> {
         }
     }
 
+    pub fn is_main(&self) -> bool {
+        self.effort != Effort::Light
+    }
+
     /// Samples of moderate size, on every piece.
     pub fn ordinary(&self) -> &[Point] {
-        self.ordinary.get_or_init(|| self.draw(Spread::Ordinary, if self.is_main { 16 } else { 5 }))
+        let count = match self.effort {
+            Effort::Light => 5,
+            Effort::Full => 16,
+            Effort::Dense => 48,
+        };
+        self.ordinary.get_or_init(|| self.draw(Spread::Ordinary, count))
     }
 
     /// Samples where floats saturate, overflow and cancel.
     pub fn extreme(&self) -> &[Point] {
-        self.extreme.get_or_init(|| self.draw(Spread::Extreme, if self.is_main { 32 } else { 6 }))
+        self.extreme.get_or_init(|| self.draw(Spread::Extreme, if self.is_main() { 32 } else { 6 }))
     }
 
     pub fn boundaries(&self) -> &[Boundary] {
         self.boundaries.get_or_init(|| {
             let crossings =
-                self.sampler().0.crossings(&self.parameters, if self.is_main { 4 } else { 2 });
+                self.sampler().0.crossings(&self.parameters, if self.is_main() { 4 } else { 2 });
             crossings.into_iter().map(|crossing| self.boundary(crossing)).collect()
         })
     }
@@ -84,7 +103,7 @@ impl<'a> Probes<'a> {
     pub fn coincidences(&self) -> Vec<Point> {
         let predictions = self.formula.prediction_inputs().len();
         let mut points = Vec::new();
-        for base in self.ordinary().iter().take(if self.is_main { 2 } else { 1 }) {
+        for base in self.ordinary().iter().take(if self.is_main() { 2 } else { 1 }) {
             let (mut start, mut end) = (base.clone(), base.clone());
             start[..predictions].iter_mut().for_each(|input| input.fill(0.0));
             for (prediction, data) in (predictions..base.len()).enumerate().take(predictions) {
@@ -126,7 +145,7 @@ impl<'a> Probes<'a> {
         lens.sort_by_key(|len| {
             Self::ROW_LENS.iter().position(|known| known == len).unwrap_or(len + 3)
         });
-        lens.truncate(if self.is_main { Self::ROW_LENS.len() } else { 1 });
+        lens.truncate(if self.is_main() { Self::ROW_LENS.len() } else { 1 });
         if let Some(&first) = lens.first() {
             sampler.set_row_len(first);
         }
@@ -146,7 +165,7 @@ impl<'a> Probes<'a> {
     fn boundary(&self, crossing: Crossing) -> Boundary {
         let Crossing { node, input, element, on, below, above, .. } = crossing;
         let at: Vec<Point> = [on, below, above].into_iter().flatten().collect();
-        let distances: &[f64] = if self.is_main { &[0.125, 1.0 / 2048.0] } else { &[1.0 / 64.0] };
+        let distances: &[f64] = if self.is_main() { &[0.125, 1.0 / 2048.0] } else { &[1.0 / 64.0] };
         let movable = matches!(self.formula.inputs[input].kind, InputKind::Real | InputKind::Row);
         let mut beside = Vec::new();
         for base in at.first().into_iter().filter(|_| movable) {

@@ -28,3 +28,6 @@ mod catalog {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/boundaries.md")]
 mod boundaries {}
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/verification.md")]
+mod verification {}

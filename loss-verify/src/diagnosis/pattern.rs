@@ -44,10 +44,14 @@ impl Examinee<'_> {
                 let evidence =
                     Evidence { examinee: self, quantity, parameters: &probes.parameters, readings };
                 // What goes wrong for large inputs only is an overflow, unless a piece starts there.
- let is_beside = |point: &Point| probes.boundaries().iter().any(|boundary| boundary.beside.contains(point));
- let is_telling = |reading: &Reading<'_>| magnitude(reading.point) < LARGE || is_beside(reading.point);
- let is_wrong = evidence.wrong().any(is_telling);
- is_wrong.then(|| evidence.explain())
+                let is_beside = |point: &Point| {
+                    probes.boundaries().iter().any(|boundary| boundary.beside.contains(point))
+                };
+                let is_telling = |reading: &Reading<'_>| {
+                    magnitude(reading.point) < LARGE || is_beside(reading.point)
+                };
+                let is_wrong = evidence.wrong().any(is_telling);
+                is_wrong.then(|| evidence.explain())
             });
             Survey { is_finite, defect }
         })
@@ -62,8 +66,7 @@ impl Examinee<'_> {
         let (parameters, precision) = (&probes.parameters, self.terms.precision);
         let beside = probes.boundaries().iter().flat_map(|boundary| &boundary.beside);
         let points = probes.ordinary().iter().chain(beside);
-        let points =
-            points.filter(|point| !self.is_seam(parameters, point));
+        let points = points.filter(|point| !self.is_seam(parameters, point));
         let reading = |point: &'p Point| {
             let expected = self.oracle.figures(quantity, parameters, point, precision)?;
             let trial = Trial::single(parameters, point);
@@ -94,10 +97,10 @@ impl<'a> Evidence<'a, '_> {
             &|| self.wrong_piece(),
         ];
         explanations.iter().find_map(|explanation| explanation()).unwrap_or_else(|| {
-            let share = if self.wrong().count() == all.len() { "every" } else { "some" };
+            let share = if self.wrong().count() == all.len() { "all" } else { "some" };
             self.defect(
                 Cause::Unexplained,
-                &format!("is wrong on {share} ordinary input, whatever the weights."),
+                &format!("is wrong on {share} ordinary inputs, whatever the weights."),
             )
         })
     }
@@ -168,8 +171,8 @@ impl<'a> Evidence<'a, '_> {
             });
         }
         // A smaller change is what rounding a constant to f32 does.
- let is_change = |change: f64| change.abs() > 1e-6;
- if factor.is_normal() && is_change(factor - 1.0) && fits(factor, 0.0) {
+        let is_change = |change: f64| change.abs() > 1e-6;
+        if factor.is_normal() && is_change(factor - 1.0) && fits(factor, 0.0) {
             let summary = format!("is {} times the right one.", rounded(factor));
             return Some(Defect {
                 factor: Some(factor),

@@ -131,7 +131,11 @@ impl Examinee<'_> {
             let summary = "depends on the order of the samples, as when one is left out or the means of unequal parts are averaged.";
             defect(Cause::UnequalShares, Severity::Major, summary)
         } else if trial.repeats > 1 && is_right_when_short() {
-            defect(Cause::Drift, Severity::Major, "is right for a short batch and off for a long one.")
+            defect(
+                Cause::Drift,
+                Severity::Major,
+                "is right for a short batch and off for a long one.",
+            )
         } else if !has_weight {
             defect(Cause::Unexplained, Severity::Major, "is not 0 when the total weight is zero.")
                 .about("zero weight")
@@ -148,7 +152,9 @@ impl Examinee<'_> {
         // A power of two changes no rounding.
         let weights = trial.weights.iter().map(|weight| weight * 2f64.powi(40)).collect();
         let heavy = Trial { weights, ..trial.clone() };
-        let applies = self.terms.reduction == Reduction::Mean && self.takes(&heavy) && !failure.is_not_finite();
+        let applies = self.terms.reduction == Reduction::Mean
+            && self.takes(&heavy)
+            && !failure.is_not_finite();
         (applies && matches!(self.judge(Rule::Default, *quantity, &heavy).1, Judgement::Pass)).then(|| {
             let summary = format!("The {quantity} is right for large weights only, as when the total weight is clamped or has a constant added.");
             let severity = if self.is_slight(failure) { Severity::Minor } else { Severity::Major };

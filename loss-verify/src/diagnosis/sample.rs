@@ -9,8 +9,6 @@ use crate::trial::{LARGE, Trial, magnitude};
 use crate::{Cause, Quantity, Severity};
 use loss_formula::Point;
 
-
-
 impl Examinee<'_> {
     pub(super) fn classify_sample(&self, failure: &Failure) -> Defect {
         let Failure { quantity, trial, .. } = failure;
@@ -19,8 +17,7 @@ impl Examinee<'_> {
         }
         let survey = self.survey(*quantity);
         let point = &trial.samples[0];
-        let on_boundary =
-            self.is_seam(&trial.parameters, point);
+        let on_boundary = self.is_seam(&trial.parameters, point);
         match &survey.defect {
             Some(defect) if defect.cause == Cause::PredictionAndTargetSwapped => defect.clone(),
             _ if failure.is_not_finite() => {
@@ -54,9 +51,12 @@ impl Examinee<'_> {
     pub(super) fn is_seam(&self, parameters: &[f64], point: &Point) -> bool {
         let is_own_seam = || {
             let (predictions, data) = point.split_at(self.formula.prediction_inputs().len());
-            predictions.iter().any(|prediction| data.contains(prediction) || prediction.iter().all(|&x| x == 0.0))
+            predictions
+                .iter()
+                .any(|prediction| data.contains(prediction) || prediction.iter().all(|&x| x == 0.0))
         };
-        self.oracle.at(parameters, point, self.terms.precision).is_near_boundary() || !self.terms.generated && is_own_seam()
+        self.oracle.at(parameters, point, self.terms.precision).is_near_boundary()
+            || !self.terms.generated && is_own_seam()
     }
 
     /// What is still wrong once a known factor is taken out.
@@ -101,17 +101,27 @@ impl Examinee<'_> {
                 self.terms.precision,
             );
             sides.is_some_and(|[low, high]| {
-                (observed - low.value - high.value).abs() <= low.tolerance + high.tolerance
+                let tolerance = low.tolerance + high.tolerance;
+                observed.abs() > tolerance && (observed - low.value - high.value).abs() <= tolerance
             })
         };
+        let is_declared = self
+            .oracle
+            .at(&trial.parameters, &trial.samples[0], self.terms.precision)
+            .is_near_boundary();
         let (cause, what) = if wrong().all(|(_, &x)| x == 0.0) {
             (Cause::WrongAtBoundary, "0, as if neither piece took the sample")
-        } else if wrong().all(is_sum) {
+        } else if is_declared && wrong().all(is_sum) {
             (Cause::BoundaryCountedTwice, "the sum of both pieces")
         } else {
             (Cause::WrongAtBoundary, "wrong, though it is right on both sides")
         };
-        Defect::new(cause, Severity::Major, format!("On a boundary the {quantity} is {what}."))
+        let place = if is_declared {
+            "On a boundary"
+        } else {
+            "Where the prediction is exactly 0 or equals the data,"
+        };
+        Defect::new(cause, Severity::Major, format!("{place} the {quantity} is {what}."))
     }
 
     /// A finite wrong answer from code that is right on ordinary samples.
@@ -148,7 +158,9 @@ impl Examinee<'_> {
                 large.map(|point| Trial::single(&probes.parameters, point))
             });
             let failures = trials.filter_map(|trial| self.failure(quantity, &trial));
-            let tails = failures.filter(|failure| !self.is_slight(failure)).map(|failure| Tail::of(&failure));
+            let tails = failures
+                .filter(|failure| !self.is_slight(failure))
+                .map(|failure| Tail::of(&failure));
             tails.max().unwrap_or(Tail::Imprecise)
         })
     }
@@ -180,22 +192,22 @@ pub(super) enum Tail {
 }
 
 impl Tail {
- fn of(failure: &Failure) -> Self {
-                let pairs = || {
-                    failure
-                        .observed()
-                        .iter()
-                        .zip(&failure.miss.expected)
-                        .filter(|(a, b)| (*a - *b).abs() > 0.05 * b.abs())
-                };
-                if failure.is_not_finite() {
-                    Self::Saturated
-                } else if pairs().next().is_none() {
-                    Self::Imprecise
-                } else if pairs().all(|(a, b)| (0.0..1.0).contains(&(a / b))) {
-                    Self::Saturated
-                } else {
-                    Self::Wrong
-                }
-}
+    fn of(failure: &Failure) -> Self {
+        let pairs = || {
+            failure
+                .observed()
+                .iter()
+                .zip(&failure.miss.expected)
+                .filter(|(a, b)| (*a - *b).abs() > 0.05 * b.abs())
+        };
+        if failure.is_not_finite() {
+            Self::Saturated
+        } else if pairs().next().is_none() {
+            Self::Imprecise
+        } else if pairs().all(|(a, b)| (0.0..1.0).contains(&(a / b))) {
+            Self::Saturated
+        } else {
+            Self::Wrong
+        }
+    }
 }

@@ -58,10 +58,9 @@ impl Examination<'_> {
 
     fn differences(&self, check: &str, quantity: Quantity) {
         for (examinee, probes) in self.settings() {
-            let is_main = std::ptr::eq(probes, examinee.main());
             let single = |point: &Point| Trial::single(&probes.parameters, point);
             let mut trials: Vec<Trial> = probes.ordinary().iter().map(single).collect();
-            if is_main && examinee.terms.takes_batches {
+            if probes.is_main() && examinee.terms.takes_batches {
                 let samples = examinee.plain_samples(probes, WEIGHTS.len());
                 trials.push(Trial::new(&probes.parameters, &samples, examinee.weights(&WEIGHTS)));
                 trials.extend(probes.long_row().as_ref().map(single));

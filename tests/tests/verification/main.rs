@@ -1,0 +1,6 @@
+//! `verify`, the generated tests and `Audit`, as a user meets them.
+
+mod audit;
+mod corpus;
+mod generated;
+mod seeded;
