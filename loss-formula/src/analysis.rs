@@ -268,6 +268,10 @@ fn cancelled_prediction(sampler: &mut Sampler, surveys: &[Survey]) -> Option<Pro
             if loss.first.abs() > loss.first_noise() {
                 return None;
             }
+            // A slope that has dwindled this far may have underflowed further on.
+            if evaluator.state.jets.iter().any(|jet| jet.first != 0.0 && jet.first.abs() < 1e-100) {
+                continue;
+            }
             if (loss.value + loss.first).is_finite() && !loss.saturated && loss.first_noise() < 1e-9
             {
                 flat += 1;

@@ -38,8 +38,8 @@ pub(super) fn list(sampler: &Sampler, surveys: &[Survey]) -> Vec<Boundary> {
     }
     let mut boundaries: Vec<Boundary> = Vec::new();
     for (switch, found) in switches.iter().zip(found) {
-        let Some((_, class)) = found else { continue };
-        if switch.shape == Shape::Tip && class == Class::Smooth {
+        let Some((company, class)) = found else { continue };
+        if switch.shape == Shape::Tip && (class == Class::Smooth || company > 1) {
             continue;
         }
         let text = switch.equation(formula);

@@ -231,9 +231,12 @@ impl Sampler<'_> {
             for element in 0..switch.gap.count(&views[0].state) {
                 self.evaluator.work += 4;
                 if views.iter().any(|view| switch.divides(&view.state, element)) {
-                    let [a, b, c] =
-                        views.map(|view| sign(switch.gap.at(element).read(&view.state).value));
-                    if a != b || b != c {
+                    let gaps = views.map(|view| switch.gap.at(element).read(&view.state));
+                    let [a, b, c] = gaps.map(|gap| sign(gap.value));
+                    // A corner whose gap only leaps over 0 is carried along by a step inside it.
+                    let is_carried =
+                        switch.shape == Shape::Corner && gaps.iter().all(|gap| gap.first == 0.0);
+                    if (a != b || b != c) && !is_carried {
                         flips.push((index, element));
                     }
                 }

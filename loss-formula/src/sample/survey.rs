@@ -1,7 +1,7 @@
 //! Explores the domain for one set of parameters: points on every piece, and the boundaries between.
 
 use super::{Passage, Sampler, Style};
-use crate::evaluate::{Against, Direction, Role, Scope, Shape, Switch};
+use crate::evaluate::{Against, Direction, Gap, Role, Scope, Shape, Switch};
 
 /// A valid point, and what its loss was computed from.
 pub(crate) struct Site {
@@ -59,9 +59,10 @@ impl Sampler<'_> {
         }
         let switches = self.evaluator.switches.clone();
         // Only a step can jump, so steps come first where the budget does not reach every switch.
+        // Of the others, the inner ones are the cheapest to find.
         let mut order: Vec<usize> = (0..switches.len()).collect();
         self.rng.shuffle(&mut order);
-        order.sort_by_key(|&switch| switches[switch].shape != Shape::Step);
+        order.sort_by_key(|&switch| (switches[switch].shape != Shape::Step).then_some(switch));
         for round in 0..rounds {
             for &switch in &order {
                 if survey.sites.is_empty() || self.is_spent() {
@@ -113,7 +114,7 @@ impl Sampler<'_> {
         if round % 3 == 2 && self.evaluator.predictions().len() > 1 {
             x = self.draw(Style::Tied).unwrap_or(x);
         }
-        let mut previous = None;
+        let (origin, mut previous) = (x[axis], None);
         // The second search comes back from beyond the first root, for the other end of a piece.
         for _ in 0..2 {
             let start = x[axis];
@@ -122,7 +123,10 @@ impl Sampler<'_> {
                 return;
             }
             let mut valid = x.clone();
-            if self.is_valid(&valid) || self.restore(switch, element, &mut valid, axis) {
+            if self.is_valid(&valid)
+                || self.rebalance(gap, &mut valid, axis, root.at - origin)
+                || self.restore(switch, element, &mut valid, axis)
+            {
                 self.record(survey, index, element, &valid, axis);
             }
             let beyond = 4.0 * (1.0 + root.at.abs() + (root.at - start).abs());
@@ -131,6 +135,20 @@ impl Sampler<'_> {
                 return;
             }
         }
+    }
+
+    /// Takes what one element of a row has gained from another, for a row whose sum is required.
+    fn rebalance(&mut self, gap: Gap, x: &mut [f64], axis: usize, gain: f64) -> bool {
+        let input = &self.evaluator.formula.inputs[self.evaluator.input_at(axis)];
+        let others = self.argument_coordinates(input.argument).filter(|&other| other != axis);
+        let Some(other) = others.max_by(|&a, &b| x[a].total_cmp(&x[b])) else { return false };
+        let mut balanced = x.to_vec();
+        balanced[other] = self.precision.round(x[other] - gain);
+        let is_valid = self.root(gap, &mut balanced, axis).is_some() && self.is_valid(&balanced);
+        if is_valid {
+            x.copy_from_slice(&balanced);
+        }
+        is_valid
     }
 
     /// Brings a root that lies outside the domain into it, by moving the other inputs.

@@ -75,6 +75,7 @@ fn jumps_are_found_wherever_they_hide() {
         ("L(p: [_], y: [_]) { let r = abs(p - y); sum(if r < 1 { r * r } else { r + 1 }) }", "jumps"),
         ("L(p: [_], y: [_]) { let d = norm(p - y); if d < 0.01 { 0 } else { d } }", "jumps"),
         ("L(z: [_], k: usize) { if z[k] >= row_max(z) { 0 } else { logsumexp(z) - z[k] } }", "jumps"),
+        ("L(p: [_]) { require p >= 0 && abs(sum(p) - 1) < 1e-6; sum(if p > 0.4 { 1 } else { p }) }", "`p = 0.4`"),
         ("L((m, s), y) { (m - y).powi(2) + if s > 3 { 0 } else { s } }", "`s = 3`"),
     ]);
 }
@@ -141,6 +142,7 @@ fn defaults_domains_and_predictions_must_be_usable() {
         "L(p, y) { param k = 0.0; k * p * y }",
         "L(p, y) { max(abs(p - y) - 1e15, 0) }",
         "L(p, y) { if y == 123.456 { p } else { 0 } }",
+        "L(p, y) { (p - y) * 1e-120 * 1e-120 * 1e-120 }",
         "L(p, y) { tanh(1e9 * (p - y)) }",
         "L(p, y) { 1e-200 * (p - y).powi(2) }",
     ]);
