@@ -28,6 +28,8 @@ fn false_claims_are_refuted_with_a_counterexample() {
         ("L(p, y) { require y >= 0; claim estimates(mean); exp(p) - y * p }", "has the lower loss"),
         ("L(p, y) { require y > 0; claim estimates(mean, exp(p)); (p - ln(y)).powi(2) }", "has the lower loss"),
         ("L(p, y) { param w = 1.0; require w > 0; claim estimates(mean); (if p < y { w } else { 1 }) * (p - y).powi(2) }", "w = "),
+        ("L(z: [_], k: usize) { claim estimates(mean, softmax(z)); logsumexp(2 * z) - 2 * z[k] }", "has the lower loss"),
+        ("L(p: [_], y, t: [_]) { require 0 < t && t < 1; claim estimates(quantile(t)); let r = p - y; sum(max(t * r, (t - 1) * r)) }", "has the lower loss"),
         ("L(z: [_], y: [_]) { require y >= 0 && sum(y) == 1; claim estimates(mean, softmax(z)); -dot(y, log_softmax(2 * z)) }", "has the lower loss"),
     ]);
 }

@@ -21,7 +21,7 @@ pub const LOSSES: &[(&str, Curvature)] = &[
         (if p < y { w } else { 1 }) * (p - y).powi(2) }", Hessian),
     ("Pinball(p, y) { param tau = 0.5; require 0 < tau && tau < 1; claim convex, nonnegative, estimates(quantile(tau));
         if y > p { tau * (y - p) } else { (1 - tau) * (p - y) } }", Missing),
-    ("Quantiles(p: [_], y, tau: [_]) { require 0 < tau && tau < 1; claim convex, nonnegative;
+    ("Quantiles(p: [_], y, tau: [_]) { require 0 < tau && tau < 1; claim convex, nonnegative, estimates(quantile(tau));
         let r = y - p; mean(max(tau * r, (tau - 1) * r)) }", Missing),
     ("QuantileHuber(p, y) { param tau = 0.5; param k = 1.0; require 0 < tau && tau < 1 && k > 0; claim smooth, convex, nonnegative;
         let r = y - p; let h = if abs(r) <= k { 0.5 * r * r } else { k * (abs(r) - 0.5 * k) };
@@ -76,7 +76,7 @@ pub const LOSSES: &[(&str, Curvature)] = &[
     ("ModifiedHuber(p, y) { require y * y == 1; claim smooth, convex, nonnegative; let m = y * p;
         if m >= -1 { max(0, 1 - m).powi(2) } else { -4 * m } }", Missing),
     ("Exponential(p, y) { require y == 1 || y == -1; claim smooth, convex, nonnegative; exp(-y * p) }", Hessian),
-    ("CrossEntropy(z: [_], label: usize) { claim smooth, convex, nonnegative; ln(sum(exp(z))) - z[label] }", Hessian),
+    ("CrossEntropy(z: [_], label: usize) { claim smooth, convex, nonnegative, estimates(mean, softmax(z)); ln(sum(exp(z))) - z[label] }", Hessian),
     ("Smoothed(z: [_], label: usize, w: [_]) { param e = 0.1; require 0 <= e && e <= 1 && w >= 0; claim convex, nonnegative;
         let l = -w * log_softmax(z); (1 - e) * l[label] + e * mean(l) }", Hessian),
     ("SoftLabels(z: [_], y: [_]) { require y >= 0 && abs(sum(y) - 1) < 1e-6; claim convex, nonnegative, estimates(mean, softmax(z)); -sum(y * ln(softmax(z))) }", Hessian),
