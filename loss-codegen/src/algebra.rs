@@ -196,6 +196,16 @@ pub(crate) fn tidy(expr: Expr<'_>) -> Expr<'_> {
     }
 }
 
+/// `a - b`, without the terms that the two share.
+pub(crate) fn difference<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
+    let cancelled = || {
+        let (first, second) = (Polynomial::of(a)?, Polynomial::of(b)?);
+        let is_shared = first.0.iter().any(|term| second.0.contains(term));
+        Some(Polynomial::of(a - b).filter(|_| is_shared)?.build(a))
+    };
+    cancelled().unwrap_or_else(|| a - b)
+}
+
 /// The terms of a sum with their signs, looking `depth` levels into the parts that `open` allows.
 pub(crate) fn addends<'g>(
     sum: Expr<'g>,

@@ -87,6 +87,8 @@ impl<'g> Lowering<'g> {
             (Op::Neg(a), _) if matches!(a.op(), Op::Select(..)) => {
                 negated(a, a.level(), 3).unwrap_or_else(|| -a)
             }
+            // The softmax makes the same test.
+            (Op::Switch(top, x), _) if top.op() == Op::Reduce(Reduce::Max, x) => !x.equals(top),
             (Op::Powi(a, n), _) => whole_power(a, n),
             (Op::Sub(a, _), Op::Sub(_, b))
                 if matches!(b.op(), Op::Reduce(Reduce::LogSumExp, _)) =>

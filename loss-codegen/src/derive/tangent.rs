@@ -291,6 +291,15 @@ fn through_log_softmax<'g>(logits: Expr<'g>, adjoint: Expr<'g>) -> Expr<'g> {
         Op::Select(picked, _, zero) if zero.is(0.0) && picked.picked().is_some() => {
             adjoint.total().times(picked.select(complement, -p))
         }
-        _ => adjoint.times(complement).minus(p.times(adjoint.total() - adjoint)),
+        _ if !adjoint.is_row() => {
+            adjoint.times(complement.minus(p.times(adjoint.number(1.0).total() - 1.0)))
+        }
+        _ => {
+            // The weights of the others, which the largest logit's own must not swamp.
+            let is_lower = logits.reduce(Reduce::Max).exceeds(logits);
+            let [lower, top] =
+                [is_lower.select(adjoint, 0.0), is_lower.select(0.0, adjoint)].map(Expr::total);
+            adjoint.times(complement).minus(p.times((top - adjoint) + lower))
+        }
     })
 }

@@ -1,7 +1,7 @@
 //! Logarithms of things that overflow, underflow or round to 1.
 
 use super::sum::{self, Mixture};
-use crate::algebra::{Product, addends, map_addends};
+use crate::algebra::{Product, addends, difference, map_addends};
 use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary};
 use crate::names::{EXTREME, SERIES};
 use std::f64::consts::{LN_2, SQRT_2};
@@ -174,24 +174,35 @@ pub(super) fn grows(x: Expr<'_>) -> bool {
 
 fn of_difference<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
     use Unary::*;
-    let between = |high: Expr<'g>, low: Expr<'g>| {
-        let gap = low - high;
+    let between = |high: Expr<'g>, low: Expr<'g>, gap: Expr<'g>| {
         // Where the lower term is 0, the gap may be ∞ - ∞, and its derivatives infinite.
         let rest = low.exceeds(f64::NEG_INFINITY) | low.is_nan();
         high + rest.select(one_minus_exp(gap, depth), 0.0)
     };
     let (a, b) = (as_normal_cdf(a), as_normal_cdf(b));
     match (a.op(), b.op()) {
-        // Both are reflected into the lower tail, where neither rounds to 1.
-        (Op::Unary(f @ (Sigmoid | NormalCdf), high), Op::Unary(g, low)) if f == g => {
-            let upper_tail = low.exceeds(0.0);
-            let log = |x: Expr<'g>| ln(x.call(f), depth);
-            Some(between(log(upper_tail.select(-low, high)), log(upper_tail.select(-high, low))))
+        // σ(h) - σ(l) is σ(h) σ(-l) (1 - exp(l - h)).
+        (Op::Unary(Sigmoid, high), Op::Unary(Sigmoid, low)) => {
+            Some(difference(low, high).call(Ln1mExp) - (-high).call(Softplus) - low.call(Softplus))
         }
-        (Op::Unary(ExpM1, high), Op::Unary(ExpM1, low)) => Some(between(high, low)),
+        // Both are reflected into the lower tail, where neither rounds to 1.
+        (Op::Unary(NormalCdf, high), Op::Unary(NormalCdf, low)) => {
+            let upper_tail = low.exceeds(0.0);
+            let near = upper_tail.select(-low, high);
+            let [first, second] =
+                [near, upper_tail.select(-high, low)].map(|x| x.call(LnNormalCdf));
+            // Where rounding leaves no gap, the slope over the width gives it.
+            let is_closed = (!first.exceeds(second)).called(EXTREME);
+            let slope = near.call(Hazard).scale(difference(low, high));
+            Some(between(first, second, is_closed.select(slope, second - first)))
+        }
+        (Op::Unary(ExpM1, high), Op::Unary(ExpM1, low)) => {
+            Some(between(high, low, difference(low, high)))
+        }
         (Op::Neg(a), _) => of_difference(-b, a, depth).filter(|_| !matches!(b.op(), Op::Neg(_))),
         _ if has_smooth_logarithm(a) && has_smooth_logarithm(b) && grows(a) && grows(b) => {
-            Some(between(exponent(a, depth)?, exponent(b, depth)?))
+            let (high, low) = (exponent(a, depth)?, exponent(b, depth)?);
+            Some(between(high, low, difference(low, high)))
         }
         _ => None,
     }
@@ -214,7 +225,7 @@ fn one_minus_exp(a: Expr<'_>, depth: usize) -> Expr<'_> {
         Op::Sub(low, high) => high - low,
         _ => -a,
     };
-    let of_exponentials = crate::algebra::addends(size, 1, |_| true).iter().all(|term| {
+    let of_exponentials = addends(size, 1, |_| true).iter().all(|term| {
         Product::of(term.1).factors.iter().any(|entry| entry.0.argument_of(Unary::Exp).is_some())
     });
     match exponent(size, depth).filter(|_| of_exponentials) {
@@ -310,7 +321,7 @@ fn one_plus(x: Expr<'_>) -> Expr<'_> {
     {
         return plain;
     }
-    let logs = product.factors.iter().map(|&(factor, n)| f64::from(n) * ln_of_base(factor, n, 0));
+    let logs = product.factors.iter().map(|&(factor, n)| f64::from(n) * ln_of_base(factor, n, 1));
     x.exceeds(HUGE)
         .called(EXTREME)
         .select(logs.fold(x.number(libm::log(product.number)), |a, b| a + b), plain)

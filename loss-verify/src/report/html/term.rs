@@ -12,7 +12,7 @@ const LARGEST_SIZE: usize = 60;
 
 /// Functions that exist for the sake of rounding, in the terms of a textbook. `a` and `b` are their
 /// arguments.
-const DEFINITIONS: [(&str, &str); 18] = [
+const DEFINITIONS: [(&str, &str); 20] = [
     ("exp", "powf(E, a)"),
     ("exp_m1", "exp(a) - 1"),
     ("ln_1p", "ln(1 + a)"),
@@ -20,6 +20,8 @@ const DEFINITIONS: [(&str, &str); 18] = [
     ("hypot", "sqrt(powi(a, 2) + powi(b, 2))"),
     ("hypot_excess", "hypot(a, b) - b"),
     ("direction", "a / hypot(a, b)"),
+    ("powi_1p_m1", "powf(1 + a, b) - 1"),
+    ("ln_1m_exp", "ln(1 - exp(a))"),
     ("ln_cosh", "ln(cosh(a))"),
     ("ln_add_exp", "ln(exp(a) + exp(b))"),
     ("ln_mul", "ln(a * b)"),
