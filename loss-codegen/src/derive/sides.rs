@@ -1,0 +1,187 @@
+//! Derivatives on a boundary, from the loss as it is seen from just off it.
+
+use super::tangent::{Course, Differentiator, Side};
+use super::{comparisons, kink};
+use crate::graph::{Expr, Op, Set, Unary, below};
+use loss_formula::Comparison;
+
+/// A second side that costs more than this is computed only when some lane is on a boundary.
+const CHEAP_SIDE: u32 = 16;
+
+pub(super) struct Sides<'a, 'g> {
+    pub value: Expr<'g>,
+    pub requirements: &'a [Expr<'g>],
+    /// The comparisons in the gradient. Each is proved `smooth`, or is among the `kinks`.
+    pub boundaries: Vec<Expr<'g>>,
+    pub smooth: Set<'g>,
+    pub kinks: Vec<Expr<'g>>,
+}
+
+/// One side.
+pub(super) struct View<'g> {
+    pub by: Differentiator<'g>,
+    pub value: Expr<'g>,
+}
+
+impl<'g> View<'g> {
+    pub fn of(value: Expr<'g>, course: Course, sign: f64, smooth: Set<'g>) -> Self {
+        let mut by = Differentiator::on(Side { course, sign, smooth });
+        Self { value: by.moved(value), by }
+    }
+
+    pub fn slope(&mut self, input: usize) -> Expr<'g> {
+        self.by.derivative(self.value, input)
+    }
+
+    pub fn bend(&mut self, input: usize) -> Expr<'g> {
+        let slope = self.slope(input);
+        self.by.derivative(slope, input)
+    }
+}
+
+impl<'g> Sides<'_, 'g> {
+    /// The derivative by an input, given that of the selected piece.
+    pub fn gradient(&self, input: usize, selected: Expr<'g>) -> Expr<'g> {
+        if self.kinks.is_empty() {
+            return selected;
+        }
+        let course = self.course(input, &self.kinks);
+        let [mut left, mut right] =
+            [-1.0, 1.0].map(|sign| View::of(self.value, course, sign, self.smooth.clone()));
+        let [from_left, from_right] = [&mut left, &mut right].map(|view| {
+            let slope = view.slope(input);
+            self.or_selected(view, slope, selected)
+        });
+        let between = match course {
+            _ if from_left == from_right => from_right,
+            Course::Along(_) => kink::steepest(from_left, from_right),
+            // Each side is a limit of gradients, so for a convex loss their mean is a subgradient.
+            _ => 0.5 * from_left + 0.5 * from_right,
+        };
+        let inside = self.is_inside(&mut right, course).select(between, from_left);
+        let inside = self.is_inside(&mut left, course).select(inside, from_right);
+        let jumps = self.jumps(&left) | self.jumps(&right);
+        self.only_on_ties(course, &self.kinks, jumps.select(selected, inside), selected)
+    }
+
+    /// The second derivative by an input, given that of the selected piece.
+    pub fn hessian(&self, input: usize, selected: Expr<'g>) -> Expr<'g> {
+        // Pieces selected by two comparisons that tie together could lie on opposite sides.
+        if self.kinks.is_empty() && comparisons(&[selected]).len() <= 1 {
+            return selected;
+        }
+        let is_row = self.is_row(input);
+        let course =
+            if is_row { self.course(input, &self.boundaries) } else { Course::Along(input) };
+        let from = |view: &mut View<'g>| {
+            let bend = view.bend(input);
+            // The other elements of a row must not jump along with this one.
+            let spoilt = if is_row { self.jumps(view) } else { selected.graph.truth(false) };
+            spoilt.select(selected, self.or_selected(view, bend, selected))
+        };
+        let mut right = View::of(self.value, course, 1.0, Set::default());
+        let bend = match self.is_inside(&mut right, course) {
+            always if always.op() == Op::Truth(true) => from(&mut right),
+            inside => inside.select(
+                from(&mut right),
+                from(&mut View::of(self.value, course, -1.0, Set::default())),
+            ),
+        };
+        self.only_on_ties(course, &self.boundaries, bend, selected)
+    }
+
+    fn is_row(&self, input: usize) -> bool {
+        self.value.graph.node(Op::Input(input)).is_row()
+    }
+
+    fn course(&self, input: usize, moving: &[Expr<'g>]) -> Course {
+        let is_equation = |x: Expr<'g>| {
+            matches!(x.op(), Op::Compare(Comparison::Equal | Comparison::NotEqual, ..))
+        };
+        match self.boundaries[..] {
+            _ if moving.iter().all(|&x| holds_one_coordinate(x)) => Course::Along(input),
+            [only] if !is_equation(only) => Course::Across,
+            _ => Course::Oblique,
+        }
+    }
+
+    /// Where this side lies inside the domain.
+    fn is_inside(&self, view: &mut View<'g>, course: Course) -> Expr<'g> {
+        let graph = self.value.graph;
+        let is_other_piece = view.value != self.value && view.value.facts().undefined;
+        let is_defined = if is_other_piece { !view.value.is_nan() } else { graph.truth(true) };
+        let Course::Along(input) = course else { return is_defined };
+        let x = graph.node(Op::Input(input));
+        let is_closed = |c: &Expr<'g>| {
+            matches!(c.op(), Op::Compare(Comparison::LessOrEqual | Comparison::GreaterOrEqual, ..))
+        };
+        let has_edge = |requirement: &Expr<'g>| {
+            requirement.facts().predictions & x.facts().predictions != 0
+                && (!x.is_row() || holds_one_coordinate(*requirement))
+                && comparisons(&[*requirement]).iter().any(is_closed)
+        };
+        self.requirements.iter().copied().filter(has_edge).fold(
+            is_defined,
+            |inside, requirement| {
+                let holds = view.by.moved(requirement);
+                inside & if x.is_row() { holds } else { !(!holds).anywhere() }
+            },
+        )
+    }
+
+    /// A piece can be NaN at its own edge, as `sin(x) / x` is. The selected piece then stands.
+    fn or_selected(&self, view: &View<'g>, side: Expr<'g>, selected: Expr<'g>) -> Expr<'g> {
+        let is_other_piece = view.value != self.value && side.facts().singular;
+        if is_other_piece { side.is_nan().select(selected, side) } else { side }
+    }
+
+    /// Where the side's value is more than some 16 ulp off, in whichever float type it has.
+    fn jumps(&self, view: &View<'g>) -> Expr<'g> {
+        let graph = self.value.graph;
+        if !graph.formula.allowed.jump || view.value == self.value {
+            return graph.truth(false);
+        }
+        let size = self.value.call(Unary::Abs);
+        (size + (view.value - self.value).call(Unary::Abs) * 0.031_25).exceeds(size)
+    }
+
+    /// Lets the kernel skip the work of the sides where no lane is on a boundary.
+    fn only_on_ties(
+        &self,
+        course: Course,
+        moving: &[Expr<'g>],
+        everywhere: Expr<'g>,
+        elsewhere: Expr<'g>,
+    ) -> Expr<'g> {
+        let shared: Set<'g> = below([elsewhere, self.value]).into_iter().collect();
+        let extra: Vec<_> =
+            below([everywhere]).into_iter().filter(|x| !shared.contains(x)).collect();
+        let cost: u32 = extra.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
+        // A tie in one element reaches the others through a reduction.
+        let spreads =
+            extra.iter().any(|x| matches!(x.op(), Op::Reduce(..) | Op::Along(..) | Op::Pick(..)));
+        let stays_local = !spreads && elsewhere.is_row() || moving.iter().all(|x| !x.is_row());
+        // But an element that has conditions of its own is not moved by the others' ties.
+        let is_apart = matches!(course, Course::Along(input) if self.is_row(input));
+        if !(spreads && is_apart || stays_local && cost > CHEAP_SIDE + 2 * moving.len() as u32) {
+            return everywhere;
+        }
+        let moves = |x: &&Expr<'g>| match course {
+            Course::Along(input) => x.facts().predictions & 1 << input != 0,
+            _ => true,
+        };
+        let ties = moving.iter().filter(moves).filter_map(|kink| match kink.op() {
+            Op::Compare(_, a, b) => Some(a.equals(b)),
+            _ => None,
+        });
+        let on_boundary = ties.fold(elsewhere.graph.truth(false), |a, b| a | b);
+        on_boundary.called("on_boundary").select(everywhere, elsewhere)
+    }
+}
+
+/// Whether it depends on one prediction alone, or on one element of a row of them.
+fn holds_one_coordinate(x: Expr<'_>) -> bool {
+    let facts = x.facts();
+    let input = x.graph.node(Op::Input(facts.predictions.trailing_zeros() as usize));
+    facts.predictions.count_ones() == 1 && !(facts.coupled && input.is_row())
+}
