@@ -68,7 +68,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let loss = GaussianNll.batch((&mean.at(&length), &log_var.at(&length)), &width).value()?;
     println!("mean loss {loss:.4}\npetal length  predicted width");
     let lengths = Array1::from(vec![1.5, 3.0, 4.5, 6.0]);
-    for ((length, mean), log_var) in lengths.iter().zip(mean.at(&lengths)).zip(log_var.at(&lengths)) {
+    for ((length, mean), log_var) in lengths.iter().zip(mean.at(&lengths)).zip(log_var.at(&lengths))
+    {
         println!("{length:>9.1} cm  {mean:.2} ± {:.2} cm", (0.5 * log_var).exp());
     }
     Ok(())

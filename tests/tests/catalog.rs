@@ -2,6 +2,7 @@
 //! own crate.
 
 use loss_core::{Curvature, Loss, Order};
+use rayon::prelude::*;
 use serde_json::{Value, from_value};
 use std::collections::BTreeSet;
 
@@ -76,13 +77,18 @@ fn every_loss_of_a_score_against_a_target_can_train_a_booster() {
 fn a_robust_newton_step_reaches_the_target_at_any_scale() {
     let all = loss_catalog::all();
     for scale in [1.0, 1e4] {
-        let losses = [("Huber", scale), ("PseudoHuber", scale), ("Cauchy", scale), ("Pinball", 0.5)];
+        let losses =
+            [("Huber", scale), ("PseudoHuber", scale), ("Cauchy", scale), ("Pinball", 0.5)];
         for (name, parameter) in losses {
             let loss = named(&all, name).with_parameters(&[parameter]).unwrap();
             for residual in [-30.0 * scale, 0.2 * scale] {
-                let at = loss.sample::<f64>(Order::Curvature, &[&[scale + residual], &[scale]]).unwrap();
+                let at =
+                    loss.sample::<f64>(Order::Curvature, &[&[scale + residual], &[scale]]).unwrap();
                 let step = at.gradient[0][0] / at.hessian[0][0];
-                assert!((step / residual - 1.0).abs() < 1e-12, "{loss:?} steps {step} for {residual}");
+                assert!(
+                    (step / residual - 1.0).abs() < 1e-12,
+                    "{loss:?} steps {step} for {residual}"
+                );
             }
         }
     }
@@ -97,4 +103,13 @@ fn margin_losses_refuse_a_label_of_zero() {
     }
     let error = loss_catalog::Hinge.batch(&[2.0, -3.0], &[0, 0]).value().unwrap_err();
     assert!(error.to_string().contains("label == -1 || label == 1"), "{error}");
+}
+
+#[test]
+fn every_loss_passes_verification() {
+    let registers: Vec<_> =
+        loss_catalog::all().par_iter().map(|loss| loss_verify::verify(&**loss)).collect();
+    let failed = registers.iter().filter(|register| !register.passed());
+    let report: String = failed.map(ToString::to_string).collect();
+    assert!(report.is_empty(), "{report}");
 }

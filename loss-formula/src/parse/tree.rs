@@ -4,6 +4,7 @@
 use super::report::Site;
 use crate::{ArgumentKind, Comparison};
 use proc_macro2::Ident;
+use quote::ToTokens;
 
 #[derive(Default)]
 pub struct Items {
@@ -45,6 +46,13 @@ pub struct Name {
     pub text: String,
     pub ident: Ident,
     pub site: Site,
+}
+
+impl Name {
+    /// Whether it is `_` or a keyword without `r#`.
+    pub fn is_reserved(&self) -> bool {
+        syn::parse2::<Ident>(self.ident.to_token_stream()).is_err()
+    }
 }
 
 #[derive(Default)]

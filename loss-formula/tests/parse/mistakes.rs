@@ -34,6 +34,8 @@ fn a_mistake_in_a_body_has_no_echo() {
         ("p * std::f64::consts::PI", "write `PI` alone"),
         ("max(p, y +)", "expected an expression"),
         ("require a > 0; param a = 1; a * p", "before it is defined"),
+        ("let r = q - y; r * q + p", "unknown name `q`"),
+        ("let t = 0; for x in p { t += x; }; t", "no loops"),
         ("param a = y; a * p", "not a constant"),
         ("param a = 0 / 0; a * p", "NaN"),
         ("param a = ln(-1); a * p", "NaN"),

@@ -14,7 +14,7 @@ mod statement;
 use super::report::Report;
 use super::token::{Cursor, Token};
 use super::tree::Name;
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::TokenTree;
 
 pub use item::items;
 
@@ -32,7 +32,7 @@ impl Parser<'_> {
         let token = cursor.take()?;
         if token.text == "_" {
             self.report.error(name.site, "a name is needed here: write one such as `_unused`");
-        } else if syn::parse2::<Ident>(token.tree.clone().into()).is_err() {
+        } else if name.is_reserved() {
             let message = format!("`{}` is a Rust keyword: choose another name", name.text);
             self.report.error(name.site, message);
         }

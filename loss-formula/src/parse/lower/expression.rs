@@ -112,6 +112,9 @@ impl<'a> Lowering<'a> {
 
     fn unknown_name(&mut self, name: &Name) -> Option<NodeId> {
         let text = &*name.text;
+        if !self.unknown.insert(text.to_owned()) {
+            return None;
+        }
         let is_defined = self.defined.contains(text);
         let fix = if is_defined && self.context == Context::Constant {
             let message =

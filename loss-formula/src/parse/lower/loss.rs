@@ -60,7 +60,8 @@ impl<'a> Lowering<'a> {
             self.statement(statement, &mut draft);
         }
         let result = self.value(&loss.body.result);
-        let value = self.result(result);
+        // A statement that could not be read may have been the one to use the prediction.
+        let value = if loss.is_broken { None } else { self.result(result) };
         self.leave(0);
         self.check_parameter_names(&draft);
         let cases = self.cases(loss, &draft.cases, &draft.parameters);

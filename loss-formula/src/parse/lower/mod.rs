@@ -9,10 +9,11 @@ mod graph;
 mod helper;
 mod loss;
 mod scope;
+mod stub;
 mod usage;
 
 use super::report::{Report, Site};
-use super::tree::{Items, Loss, Statement};
+use super::tree::{Items, Loss};
 use crate::{Declared, Failed, NodeId};
 use graph::Graph;
 use helper::Helpers;
@@ -36,7 +37,7 @@ pub fn items(items: &Items, report: &mut Report) -> (Vec<Declared>, Vec<Failed>)
         let mut lowering = Lowering::new(&helpers, report);
         match lowering.loss(loss) {
             Some(loss) => declared.push(loss),
-            None => failed.push(remains(loss)),
+            None => failed.extend(stub::remains(loss)),
         }
         used.append(&mut lowering.called);
     }
@@ -49,21 +50,6 @@ pub fn items(items: &Items, report: &mut Report) -> (Vec<Declared>, Vec<Failed>)
 /// Two losses under `cfg` may share a name, since only one of them need exist.
 fn has_cfg(loss: &Loss) -> bool {
     loss.attributes.passed_on.iter().any(|attribute| attribute.path().is_ident("cfg"))
-}
-
-fn remains(loss: &Loss) -> Failed {
-    let parameters = loss.body.statements.iter().filter_map(|statement| match statement {
-        Statement::Param { name, .. } => Some(name.ident.clone()),
-        _ => None,
-    });
-    Failed {
-        attributes: loss.attributes.passed_on.clone(),
-        visibility: loss.visibility.clone(),
-        name: loss.name.ident.clone(),
-        arguments: loss.signature.arguments.iter().map(loss::argument).collect(),
-        predictions: loss.signature.predictions,
-        parameters: parameters.collect(),
-    }
 }
 
 /// A lowered expression and where it is written. Without a node it had a mistake, which has been
@@ -94,6 +80,8 @@ struct Lowering<'a> {
     context: Context,
     /// Every name that the loss defines, to tell a use that comes too early from a typo.
     defined: BTreeSet<&'a str>,
+    /// The unknown names that have been reported, each at its first use.
+    unknown: BTreeSet<String>,
     /// The helpers called, by position.
     called: BTreeSet<usize>,
     /// While a helper is only checked, its calls are listed here and not inlined.
@@ -117,6 +105,7 @@ impl<'a> Lowering<'a> {
             scope: Scope::default(),
             context: Context::Loss,
             defined: BTreeSet::new(),
+            unknown: BTreeSet::new(),
             called: BTreeSet::new(),
             calls: None,
             calls_broken_helper: false,
