@@ -83,20 +83,20 @@ type PerSample<'a, L, P> =
 #[allow(clippy::missing_errors_doc, reason = "the errors are those of the type")]
 impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn new(loss: L, prediction: P, data: [Column<'a>; N]) -> Self {
         Self { loss, predictions: prediction.into_columns(), data, settings: Settings::default() }
     }
 
     /// Gives each sample a weight, in place of 1. A sample of weight 0 is absent, whatever it holds.
-    #[inline]
+    #[inline(always)]
     pub fn weights(mut self, weights: impl Input<'a>) -> Self {
         self.settings.weights = Some(weights.into_column());
         self
     }
 
     /// Chooses the reduction, in place of [`Reduction::Mean`].
-    #[inline]
+    #[inline(always)]
     pub fn reduction(mut self, reduction: Reduction) -> Self {
         self.settings.reduction = reduction;
         self

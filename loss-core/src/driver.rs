@@ -7,16 +7,19 @@
 mod careful;
 mod diagnosis;
 mod geometry;
+mod plain;
 mod plan;
 mod stage;
 mod sweep;
 mod threads;
+mod traversal;
 mod weights;
 
 pub(crate) use geometry::Geometry;
 pub(crate) use weights::total_weight;
 
 use crate::kernel::Kernel;
+use crate::sum::Sum;
 use crate::{
     Buffer, Column, Curvature, Declaration, Error, ErrorKind, Float, InstructionSet, Reduction,
 };
@@ -71,31 +74,46 @@ struct Job<'a, F> {
     divisor: Divisor,
 }
 
-impl<F> Job<'_, F> {
-    fn wants_value(&self) -> bool {
-        matches!(self.purpose, Purpose::Value | Purpose::Newton)
+impl Purpose<'_> {
+    #[inline]
+    fn has_value(self) -> bool {
+        matches!(self, Self::Value | Self::Newton)
     }
 
+    #[inline]
+    fn divides_derivatives(self) -> bool {
+        matches!(self, Self::Value | Self::Derivative)
+    }
+}
+
+impl<F> Job<'_, F> {
     /// What the weighted derivatives are divided by.
     fn derivative_divisor(&self) -> Divisor {
-        match self.purpose {
-            Purpose::Value | Purpose::Derivative => self.divisor,
-            Purpose::PerSample | Purpose::Backward(_) | Purpose::Newton => Divisor::ONE,
-        }
+        if self.purpose.divides_derivatives() { self.divisor } else { Divisor::ONE }
     }
 }
 
 /// Runs a call and returns its value, which means nothing unless the purpose has one. On success,
 /// every element of every output has been written.
+#[inline]
 pub(crate) fn drive<F: Float>(
     kernel: &dyn Kernel<F>,
     request: Request<'_, '_, F>,
 ) -> Result<F, Error> {
-    let Request { inputs, purpose, mut gradient, mut hessian, mut values } = request;
-    let declaration = inputs.declaration;
-    if matches!(purpose, Purpose::Newton) && declaration.curvature == Curvature::Missing {
+    let declaration = request.inputs.declaration;
+    if matches!(request.purpose, Purpose::Newton) && declaration.curvature == Curvature::Missing {
         return Err(diagnosis::no_curvature(declaration));
     }
+    if let Some(value) = plain::run(kernel, &request) {
+        return Ok(value);
+    }
+    drive_any(kernel, request)
+}
+
+#[inline(never)]
+fn drive_any<F: Float>(kernel: &dyn Kernel<F>, request: Request<'_, '_, F>) -> Result<F, Error> {
+    let Request { inputs, purpose, mut gradient, mut hessian, mut values } = request;
+    let declaration = inputs.declaration;
     let geometry = Geometry::of(&inputs)?;
     geometry.check_index_range::<F>(declaration)?;
     if let Purpose::Backward(upstream) = purpose {
@@ -115,7 +133,7 @@ pub(crate) fn drive<F: Float>(
     let (gradient, hessian, values) = (gradient.as_deref(), hessian.as_deref(), values.as_deref());
     let job = Job { kernel, inputs, purpose, geometry, gradient, hessian, values, divisor };
     if survey.is_ordinary::<F>(job.divisor, job.derivative_divisor())
-        && let Some(value) = fast(&job)
+        && let Some(value) = traversal::fast_in_memory_order(&job)
     {
         return Ok(value);
     }
@@ -126,20 +144,21 @@ fn fast<F: Float>(job: &Job<'_, F>) -> Option<F> {
     let mut plan = Plan::new();
     plan.lay_out(job, false);
     let totals = sweep::run(job, &plan, &sweep::Fast).ok()?;
-    let (sum, divisor) = (totals.value.get(), job.divisor.get());
-    let value = F::nearest(sum / divisor);
-    if job.wants_value() {
-        // Each product may have lost the smallest subnormal. That must stay below a rounding of
-        // the sum, or else be no more than that after the division.
-        let samples = job.geometry.count as f64;
-        let headroom = if sum == 0.0 { F::INTEGRAL } else { 1.0 };
-        let underflowed = sum.abs() < samples * F::SMALLEST_NORMAL && divisor * headroom < samples;
-        if underflowed || !F::exact(value).is_finite() {
-            return None;
-        }
-    }
     sweep::store_shared(job, &plan, &totals).ok()?;
-    Some(value)
+    quotient(job.purpose, totals.value, job.divisor, job.geometry.count)
+}
+
+/// The value from Σ w·ℓ over `count` samples, unless the range of `F` has spoilt it.
+#[inline]
+fn quotient<F: Float>(purpose: Purpose<'_>, sum: Sum, divisor: Divisor, count: usize) -> Option<F> {
+    let (sum, divisor, count) = (sum.get(), divisor.get(), count as f64);
+    let value = F::nearest(sum / divisor);
+    // Each product may have lost the smallest subnormal. That must stay below a rounding of the
+    // sum, or else be no more than that after the division.
+    let headroom = if sum == 0.0 { F::INTEGRAL } else { 1.0 };
+    let underflowed = sum.abs() < count * F::SMALLEST_NORMAL && divisor * headroom < count;
+    let is_sound = !underflowed && F::exact(value).is_finite();
+    (is_sound || !purpose.has_value()).then_some(value)
 }
 
 #[cold]

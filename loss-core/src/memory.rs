@@ -12,7 +12,7 @@ mod transpose;
 
 pub(crate) use axes::{Axes, Axis, Shape};
 pub(crate) use place::{Place, Transfer};
-pub(crate) use stream::{MAX_LANES, Stream, load, store};
+pub(crate) use stream::{MAX_LANES, Stream, load, prefetch, store};
 
 use crate::number::Primitive;
 use crate::{Error, Float, Number};
@@ -141,6 +141,32 @@ impl<'a> Column<'a> {
         self.primitive
     }
 
+    /// The elements, if they are of type `F`, adjacent on one axis, and not shared.
+    #[inline]
+    pub(crate) fn as_flat<F: Float>(&self) -> Option<&'a [F]> {
+        match (&self.source, &self.axes) {
+            (Source::Borrowed(origin), Axes::Inline(1, [Axis { len, stride: 1 }, ..]))
+                if self.primitive == F::PRIMITIVE && !self.is_shared =>
+            {
+                // SAFETY: the column borrows exactly these elements for `'a`.
+                Some(unsafe { std::slice::from_raw_parts(origin.cast(), *len) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The same elements with the leading axes in this order.
+    pub(crate) fn permuted(&self, order: &[usize]) -> Self {
+        Self { axes: self.axes.permuted(order), ..self.clone() }
+    }
+
+    /// The same elements with the longest strides first.
+    pub(crate) fn in_memory_order(&self) -> Self {
+        let mut column = self.clone();
+        column.axes.sort_unstable_by_key(|axis| std::cmp::Reverse(axis.stride.unsigned_abs()));
+        column
+    }
+
     /// The column as samples. With `has_row`, its last axis is not one of theirs.
     #[inline]
     pub(crate) fn place(&self, has_row: bool) -> Place<'_> {
@@ -236,6 +262,18 @@ impl<'a, F: Float> Buffer<'a, F> {
     #[inline]
     pub(crate) fn axes(&self) -> &[Axis] {
         &self.axes
+    }
+
+    /// The first element, if there are `len` adjacent ones on one axis.
+    #[inline]
+    pub(crate) fn as_flat(&self, len: usize) -> Option<*mut F> {
+        matches!(self.axes, Axes::Inline(1, [axis, ..]) if axis.len == len && axis.stride == 1)
+            .then_some(self.origin)
+    }
+
+    /// A second view of the same elements, for the driver to write through in place of this one.
+    pub(crate) fn permuted(&self, order: &[usize]) -> Buffer<'_, F> {
+        Buffer::borrowed(self.origin, self.axes.permuted(order))
     }
 
     /// Whether the buffer has this shape, which a shapeless one takes if it can.

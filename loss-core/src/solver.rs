@@ -57,9 +57,10 @@ fn minimise<'a>(
     let unbounded = |line::Unbounded| objective.no_minimum();
     let mut best = start.clone();
     if start.x.len() == 1 {
-        for basin in starts.basins(&objective, &start).into_iter().take(BASINS) {
+        for (rank, basin) in starts.basins(&objective, &start).into_iter().take(BASINS).enumerate()
+        {
             let bottom = line::along_coordinate(&objective, basin, 0).map_err(unbounded)?;
-            if bottom.value <= best.value {
+            if rank == 0 || bottom.value < best.value {
                 best = bottom;
             }
         }

@@ -31,3 +31,11 @@ mod boundaries {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/verification.md")]
 mod verification {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/batches.md")]
+mod batches {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/contract.md")]
+mod contract {}

@@ -20,7 +20,7 @@ pub(super) fn run<F: Float>(job: &Job<'_, F>) -> Result<F, Error> {
         value = value.clamp(-F::LARGEST, F::LARGEST);
     }
     let value = F::nearest(value);
-    if job.wants_value() && !F::exact(value).is_finite() {
+    if job.purpose.has_value() && !F::exact(value).is_finite() {
         let cause = "the weighted sum of the losses overflows, and this is its largest term";
         return Err(Culprit { job, sample: totals.largest.1 }.error(ErrorKind::NotFinite, cause));
     }

@@ -8,7 +8,7 @@ use crate::{Float, Kind, sum};
 use arrayvec::ArrayVec;
 
 /// From this length, lanes run along a row and not across samples.
-pub(super) const LONG_ROW: usize = 96;
+pub(super) const LONG_ROW: usize = 64;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
 /// The most samples in a block of the careful sweep.
@@ -62,6 +62,8 @@ pub(super) struct Plan<'a> {
     pub granule: usize,
     /// The most samples in a block.
     pub block: usize,
+    /// A segment is a multiple of this many samples.
+    band: usize,
     /// Scratch starts with a vector of ones and one of zeros. The kept rows start here.
     pub kept: usize,
     pub scratch_len: usize,
@@ -80,6 +82,7 @@ impl<'a> Plan<'a> {
             along: false,
             granule: 1,
             block: 1,
+            band: 1,
             kept: 0,
             scratch_len: 0,
             summed: 0,
@@ -93,6 +96,7 @@ impl<'a> Plan<'a> {
         let lanes = job.inputs.instructions.lanes::<F>();
         self.along = job.geometry.row_len >= LONG_ROW;
         self.granule = if self.along { 1 } else { lanes };
+        self.band = if self.along { 1 } else { 2 * MAX_LANES };
         self.add_slots(job, careful);
         self.size_block::<F>(job.geometry.count, lanes, careful);
 
@@ -128,7 +132,7 @@ impl<'a> Plan<'a> {
             0 => usize::MAX,
             summed => (spare / (summed * size_of::<sum::Sum>())).max(2),
         };
-        self.segments = Segments::new(count, width, most_segments);
+        self.segments = Segments::new(count, width, most_segments).multiple_of(self.band);
         self.most_threads = match self.scratch_len * size_of::<F>() {
             ..=0x10000 => usize::MAX,
             bytes => (spare / bytes).max(2),
@@ -199,6 +203,13 @@ impl<'a> Plan<'a> {
             };
             let pairs = fitting & !(2 * self.granule - 1);
             block = block.min(if self.along { fitting } else { pairs }).max(fewest);
+        }
+        // Likewise numbers that lie across memory: enough runs of them to be transposed together.
+        let periods = self.slots.iter().filter_map(|slot| slot.place.as_ref()?.period());
+        let band = periods.max().unwrap_or(0).saturating_mul(MAX_LANES);
+        if !self.along && band > 0 && band <= SPARE_BYTES / size_of::<F>() / width.max(1) {
+            self.band = band;
+            block = band * (block / band).max(1);
         }
         if careful {
             block = block.min(CAREFUL_BLOCK);

@@ -6,7 +6,7 @@ use super::plan::{Plan, Route, Slot};
 use crate::Float;
 use crate::kernel::{Block, FACTORS, STREAMS, WEIGHTS};
 use crate::memory::{MAX_LANES, Stream, Transfer};
-use crate::sum::Sum;
+use crate::sum::{STEPS, Sum};
 use std::mem::MaybeUninit;
 
 /// Scratch up to this size lies on the stack, so that a call on short rows allocates nothing.
@@ -133,6 +133,19 @@ impl<'a, F: Float> Stage<'a, F> {
                 _ => self.copy_of(slot),
             };
         }
+        if !along && self.job.geometry.count > 16 * block {
+            // The hardware does not follow the order in which rows are transposed.
+            for slot in self.plan.slots.iter().filter(|slot| slot.route == Route::Staged) {
+                if let Some(place) =
+                    slot.place.as_ref().filter(|place| place.primitive == F::PRIMITIVE)
+                {
+                    place.prefetch::<F>(
+                        if slot.is_output() { first } else { first + self.count },
+                        self.count,
+                    );
+                }
+            }
+        }
         if !has_factors {
             self.block.streams[FACTORS] = self.block.streams[WEIGHTS];
         }
@@ -174,7 +187,26 @@ impl<'a, F: Float> Stage<'a, F> {
     /// Runs the kernel on the loaded block.
     #[inline]
     pub fn run(&mut self) -> (Sum, Results<'_, 'a, F>) {
-        (self.job.kernel.run(self.job.inputs.instructions, &self.block), Results(self))
+        let (kernel, instructions) = (self.job.kernel, self.job.inputs.instructions);
+        let most = STEPS * self.plan.granule;
+        if self.block.samples <= most {
+            return (kernel.run(instructions, &self.block), Results(self));
+        }
+        // Only samples across the lanes come in blocks longer than the kernel can sum.
+        let (mut part, mut total) = (self.block, Sum::default());
+        for first in (0..self.block.samples).step_by(most) {
+            part.samples = most.min(self.block.samples - first);
+            for (index, (part, whole)) in
+                part.streams.iter_mut().zip(self.block.streams).enumerate()
+            {
+                if !whole.is_null() {
+                    part.origin =
+                        if index >= WEIGHTS { whole.at(first, 0) } else { whole.at(0, first) };
+                }
+            }
+            total.merge(kernel.run(instructions, &part));
+        }
+        (total, Results(self))
     }
 }
 

@@ -2,20 +2,53 @@
 
 use super::plan::{Plan, Route, Slot};
 use super::stage::{self, Results, Stage};
-use super::{Job, Purpose, threads};
+use super::{Inputs, Job, Purpose, threads};
 use crate::instruction_set::Vectorised;
 use crate::kernel::{GRADIENTS, HESSIANS, VALUES};
 use crate::sum::{Running, Sum};
 use crate::{Curvature, Error, Float, Hardware};
+use std::ops::{Deref, DerefMut};
 
 /// The sums over some samples.
 #[derive(Default)]
 pub(super) struct Totals {
     pub value: Sum,
     /// The elements of the derivatives by shared predictions, in the order of the plan.
-    pub shared: Vec<Sum>,
+    shared: Sums,
     /// The size of the largest term of the value and its sample, which only the careful sweep tracks.
     pub largest: (f64, usize),
+}
+
+/// Sums that need no allocation if they are few.
+#[derive(Default)]
+struct Sums {
+    len: usize,
+    few: [Sum; FEW],
+    many: Vec<Sum>,
+}
+
+const FEW: usize = 4;
+
+impl Sums {
+    #[inline]
+    fn new(len: usize) -> Self {
+        let many = if len > FEW { vec![Sum::default(); len] } else { Vec::new() };
+        Self { len, many, ..Self::default() }
+    }
+}
+
+impl Deref for Sums {
+    type Target = [Sum];
+
+    fn deref(&self) -> &[Sum] {
+        self.few.get(..self.len).unwrap_or(&self.many)
+    }
+}
+
+impl DerefMut for Sums {
+    fn deref_mut(&mut self) -> &mut [Sum] {
+        self.few.get_mut(..self.len).unwrap_or(&mut self.many)
+    }
 }
 
 impl Totals {
@@ -24,10 +57,13 @@ impl Totals {
         if other.largest.0 > self.largest.0 {
             self.largest = other.largest;
         }
-        if self.shared.is_empty() {
+        if self.shared.len == 0 {
             self.shared = other.shared;
         } else {
-            self.shared.iter_mut().zip(other.shared).for_each(|(sum, other)| sum.merge(other));
+            self.shared
+                .iter_mut()
+                .zip(other.shared.iter())
+                .for_each(|(sum, other)| sum.merge(*other));
         }
     }
 }
@@ -55,10 +91,7 @@ pub(super) fn run<'a, F: Float, M: Method<F>>(
         &|turns| {
             stage::with_stage(job, plan, scale, |stage| {
                 turns.take(&mut |range| {
-                    let mut totals = Totals::default();
-                    if plan.summed > 0 {
-                        totals.shared = vec![Sum::default(); plan.summed];
-                    }
+                    let mut totals = Totals { shared: Sums::new(plan.summed), ..Totals::default() };
                     let mut first = range.start;
                     while first < range.end {
                         stage.load(first, range.end);
@@ -101,7 +134,7 @@ impl<F: Float> Method<F> for Fast {
 /// Hands a block's weighted outputs on.
 #[inline]
 pub(super) fn finish_block<F: Float>(results: Results<'_, '_, F>, totals: &mut Totals) {
-    if !totals.shared.is_empty() {
+    if totals.shared.len > 0 {
         add_shared(&results, &mut totals.shared);
     }
     results.store();
@@ -189,14 +222,16 @@ pub(super) fn is_usable<F: Float>(gradient: F, curvature: F, kind: Curvature) ->
 fn curves_upwards<F: Float>(results: &Results<'_, '_, F>) -> bool {
     let Stage { job, plan, .. } = results.stage();
     newton_slots(plan).all(|(gradient, hessian)| {
-        results.lines(gradient).zip(results.lines(hessian)).all(|(gradient, curvature)| {
-            job.inputs.instructions.run(Usable(
-                gradient,
-                curvature,
-                job.inputs.declaration.curvature,
-            ))
-        })
+        results
+            .lines(gradient)
+            .zip(results.lines(hessian))
+            .all(|(gradient, curvature)| are_usable(&job.inputs, gradient, curvature))
     })
+}
+
+#[inline]
+pub(super) fn are_usable<F: Float>(inputs: &Inputs<'_>, gradient: &[F], curvature: &[F]) -> bool {
+    inputs.instructions.run(Usable(gradient, curvature, inputs.declaration.curvature))
 }
 
 /// The optimiser vectorises this loop by itself.

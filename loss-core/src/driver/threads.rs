@@ -19,7 +19,7 @@ const MOST: usize = 256;
 /// From this many elements, even the cheapest loss gains from threads.
 const SURELY_WORTH_IT: usize = 1 << 21;
 /// The least work that a helper is woken for.
-const WORK_PER_HELPER: Duration = Duration::from_micros(60);
+const WORK_PER_HELPER: Duration = Duration::from_micros(40);
 /// How long the caller spins for a helper's last segment before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
 
@@ -40,9 +40,17 @@ impl Segments {
             return Self { samples, len: samples, elements };
         }
         let len = SMALLEST.div_ceil(width).max(samples.div_ceil(most.clamp(1, MOST)));
-        // Where lanes run across samples, only the last segment may end inside a vector.
-        let len = if width < super::plan::LONG_ROW { len.next_multiple_of(64) } else { len };
         Self { samples, len, elements }
+    }
+
+    /// So that only the last segment ends inside a vector.
+    #[inline]
+    pub fn multiple_of(self, samples: usize) -> Self {
+        if self.len >= self.samples {
+            self
+        } else {
+            Self { len: self.len.next_multiple_of(samples), ..self }
+        }
     }
 
     /// For work that is `factor` times cheaper than any loss.

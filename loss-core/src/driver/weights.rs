@@ -3,7 +3,7 @@
 use super::threads::{self, Segments};
 use super::{Geometry, Inputs};
 use crate::instruction_set::Vectorised;
-use crate::memory::Place;
+use crate::memory::{Place, prefetch};
 use crate::sum::{self, Running, Sum};
 use crate::{Error, ErrorKind, Float, Hardware, InstructionSet, Real, Reduction};
 use std::ops::Range;
@@ -67,21 +67,38 @@ pub(crate) fn total_weight(inputs: &Inputs<'_>) -> Result<f64, Error> {
 impl Survey {
     #[inline]
     pub fn of(inputs: &Inputs<'_>, geometry: &Geometry<'_>) -> Result<Self, Error> {
-        let Some(weights) = inputs.weights else {
-            let total = Divisor::new(geometry.count as f64);
-            return Ok(Self { total, largest: 1.0, smallest: 1.0 });
-        };
+        let Some(weights) = inputs.weights else { return Ok(Self::of_ones(geometry.count)) };
         let (place, instructions) = (weights.place(false), inputs.instructions);
-        let Extent { total, largest, smallest } = if weights.primitive().fits_single() {
-            extent::<f32>(instructions, &place, geometry.count)
+        // The order matters only for naming a bad weight.
+        let reordered = (weights.axes().len() > 1).then(|| weights.in_memory_order());
+        let quickest = reordered.as_ref().map_or(place, |weights| weights.place(false));
+        let extent = if weights.primitive().fits_single() {
+            extent::<f32>(instructions, &quickest, geometry.count)
         } else {
-            extent::<f64>(instructions, &place, geometry.count)
+            extent::<f64>(instructions, &quickest, geometry.count)
         };
-        let total = match total.get() {
-            total if total.is_finite() && smallest > 0.0 => Divisor::new(total),
-            _ => careful_total(inputs, geometry, &place)?,
-        };
-        Ok(Self { total, largest, smallest })
+        if let Some(survey) = Self::of_extent(extent) {
+            return Ok(survey);
+        }
+        let total = careful_total(inputs, geometry, &place)?;
+        Ok(Self { total, largest: extent.largest, smallest: extent.smallest })
+    }
+
+    #[inline]
+    pub fn of_ones(count: usize) -> Self {
+        Self { total: Divisor::new(count as f64), largest: 1.0, smallest: 1.0 }
+    }
+
+    /// For no more weights than one vector can sum. `None` if one is bad or they overflow.
+    #[inline]
+    pub fn of_flat<G: Float>(instructions: InstructionSet, weights: &[G]) -> Option<Self> {
+        Self::of_extent(instructions.run(Scan(weights)))
+    }
+
+    #[inline]
+    fn of_extent(Extent { total, largest, smallest }: Extent) -> Option<Self> {
+        let is_valid = total.get().is_finite() && smallest > 0.0;
+        is_valid.then_some(Self { total: Divisor::new(total.get()), largest, smallest })
     }
 
     /// What the reduction divides by.
@@ -194,19 +211,28 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
         let zero = V::fill(token, G::nearest(0.0));
         let (mut total, mut largest) = (Running::new(token), zero);
         let mut smallest = zero.splat(f64::INFINITY);
-        // Four vectors at a time keep the loop from waiting on its own last results.
-        let fours = self.0.chunks_exact(4 * V::LEN);
-        let rest = fours.remainder();
-        for four in fours {
-            let (a, b) = (V::load(token, four), V::load(token, &four[V::LEN..]));
-            let (c, d) = (V::load(token, &four[2 * V::LEN..]), V::load(token, &four[3 * V::LEN..]));
+        // Four quarters at once keep the loop from waiting on its own last results, and draw more
+        // from memory than one stream can.
+        let quarter = self.0.len() / (4 * V::LEN) * V::LEN;
+        let (quarters, rest) = self.0.split_at(4 * quarter);
+        for at in (0..quarter).step_by(V::LEN) {
+            let mut vectors = [zero; 4];
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                let weights = &quarters[index * quarter + at..];
+                prefetch(weights.as_ptr().wrapping_add(self.0.len()));
+                *vector = V::load(token, weights);
+            }
+            let [a, b, c, d] = vectors;
             total.add((a + b) + (c + d));
             largest = largest.at_least(a.at_least(b).at_least(c.at_least(d)));
             let (ab, cd) = (nonzero(a).at_most(nonzero(b)), nonzero(c).at_most(nonzero(d)));
             smallest = smallest.at_most(ab.at_most(cd));
         }
         for part in rest.chunks(V::LEN) {
-            let a = V::load_partial(token, part, G::nearest(0.0));
+            let a = match part.len() == V::LEN {
+                true => V::load(token, part),
+                false => V::load_partial(token, part, G::nearest(0.0)),
+            };
             total.add(a);
             largest = largest.at_least(a);
             smallest = smallest.at_most(nonzero(a));

@@ -8,10 +8,13 @@ use super::signature::{self, Signature, is_valid};
 use super::{Block, FACTORS, GRADIENTS, HESSIANS, VALUES, WEIGHTS};
 use crate::formula::{Formula, Sample};
 use crate::instruction_set::Vectorised;
-use crate::memory::{load, store};
+use crate::memory::{load, prefetch, store};
 use crate::sum::{self, Running, Sum};
 use crate::{Declaration, Float, Hardware, Mask, Real};
 use std::marker::PhantomData;
+
+/// How many bytes ahead the streams are prefetched.
+const AHEAD: usize = 1536;
 
 pub(super) struct Pass<'a, T: Formula, F, const ORDER: u8, const ALONG: bool>(
     pub &'a T::Constants,
@@ -37,6 +40,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
                 T::evaluate(constants, &mut lanes);
                 total.add_product(weight, lanes.finish());
             }
+            lanes.look_ahead();
             lanes.sample += if ALONG { 1 } else { V::LEN };
         }
         let mut total = if ALONG { total.first() } else { total.total() };
@@ -141,6 +145,23 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
                     self.valid = self.valid & x.eq(x);
                 }
             }
+        }
+    }
+
+    /// A long formula leaves the CPU too few loads in flight to keep memory busy by itself.
+    #[cfg_attr(optimised, inline(always))]
+    fn look_ahead(&self) {
+        if const { !ALONG && Self::SIGNATURE.rows.len == 0 && Self::SIGNATURE.scalars.len <= 4 } {
+            for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
+                prefetch(self.place(scalar.argument, scalar.element).wrapping_byte_add(AHEAD));
+                if ORDER >= super::GRADIENT && scalar.argument < T::DECLARATION.predictions.len() {
+                    prefetch(
+                        self.place(GRADIENTS + scalar.argument, scalar.element)
+                            .wrapping_byte_add(AHEAD),
+                    );
+                }
+            }
+            prefetch(self.block.streams[WEIGHTS].at(self.sample, 0).wrapping_byte_add(AHEAD));
         }
     }
 

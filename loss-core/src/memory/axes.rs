@@ -107,6 +107,15 @@ impl Axes {
         Ok(Self::new(shape, strides))
     }
 
+    /// The leading axes in this order. Fewer axes than that, as those of a shared array, stay.
+    pub fn permuted(&self, order: &[usize]) -> Self {
+        let mut axes = self.clone();
+        if self.len() >= order.len() {
+            axes.iter_mut().zip(order).for_each(|(axis, &from)| *axis = self[from]);
+        }
+        axes
+    }
+
     /// Whether an axis steps less far than the finer ones reach, so that two elements might meet.
     pub fn overlap(&self) -> bool {
         if Shape(self).size() == 0 {

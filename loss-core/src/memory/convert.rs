@@ -102,3 +102,25 @@ unsafe fn read_f16<F: Float>(instructions: InstructionSet, line: Line<F>) {
         }
     }
 }
+
+#[cfg(all(test, feature = "half"))]
+mod tests {
+    use crate::Column;
+    use half::{bf16, f16};
+
+    #[test]
+    fn halves_are_read_exactly_at_any_stride() {
+        let expected: Vec<f32> = (0..600).map(|i| f32::from(i as i8) / 4.0).collect();
+        let f16s: Vec<_> = expected.iter().map(|&x| f16::from_f32(x)).collect();
+        let bf16s: Vec<_> = expected.iter().map(|&x| bf16::from_f32(x)).collect();
+        for stride in [1, 2] {
+            let (shape, strides) = ([600 / stride], [stride as isize]);
+            let f16s = Column::strided(&f16s, 0, &shape, &strides).unwrap();
+            for column in [f16s, Column::strided(&bf16s, 0, &shape, &strides).unwrap()] {
+                let mut read = vec![0.0_f32; shape[0]];
+                column.place(false).read_samples(0, &mut read, false);
+                assert!(read.iter().eq(expected.iter().step_by(stride)));
+            }
+        }
+    }
+}

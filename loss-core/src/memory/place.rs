@@ -72,6 +72,25 @@ impl<'a> Place<'a> {
         self.row.len > 1 && self.run.len > 1 && self.run.stride.abs() < self.row.stride.abs()
     }
 
+    /// For numbers that lie across memory, how many samples pass before a cache line is met again.
+    #[inline]
+    pub fn period(&self) -> Option<usize> {
+        let is_across =
+            self.row.len == 1 && self.outer.last()?.stride.abs() < self.run.stride.abs();
+        is_across.then_some(self.run.len)
+    }
+
+    /// Asks for the memory of some samples of type `F`, if they are packed rows.
+    #[inline]
+    pub fn prefetch<F>(&self, first: usize, count: usize) {
+        if self.row.len > 1 && self.step() == Some(self.row.len as isize) {
+            let start = self.address::<F>(first).cast::<u8>();
+            for byte in (0..count * self.row.len * size_of::<F>()).step_by(64) {
+                super::prefetch(start.wrapping_add(byte));
+            }
+        }
+    }
+
     /// The offset of a sample, and how many from there on are evenly spaced.
     #[inline]
     fn locate(&self, sample: usize) -> (isize, usize) {
@@ -103,6 +122,18 @@ impl<'a> Place<'a> {
                 return None;
             }
             let (offset, evenly) = self.locate(first + done);
+            if let (Some(next), true) =
+                (self.outer.last(), evenly == self.run.len && self.row.len == 1)
+                && (!by_sample || stream.pitch == 1)
+                && count - done >= evenly
+            {
+                // Whole runs of numbers make a matrix of their own, with a line for each run.
+                let left = next.len - (first + done) / evenly % next.len;
+                let lines = Axis { len: left.min((count - done) / evenly), stride: next.stride };
+                let stream = Stream { origin: stream.at(0, done), pitch: evenly as isize };
+                done += lines.len * evenly;
+                return Some(Part { offset, lines, line: self.run, stream });
+            }
             let samples = Axis { len: evenly.min(count - done), stride: self.run.stride };
             let (origin, lines, line) = if by_sample && (self.row.len > 1 || stream.pitch != 1) {
                 (stream.at(done, 0), samples, self.row)

@@ -50,3 +50,15 @@ pub(crate) unsafe fn store<V: Hardware>(value: Real<V>, to: *mut V::Element) {
     // SAFETY: the caller's promise.
     unsafe { to.copy_from_nonoverlapping(lanes.as_ptr(), V::LEN) }
 }
+
+/// Asks for the cache line at any address, valid or not.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86_64", optimised))]
+    // SAFETY: every x86-64 has the instruction, and it cannot fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(all(target_arch = "x86_64", optimised)))]
+    let _ = address;
+}

@@ -68,16 +68,22 @@ impl<F: Float> Matrix<F> {
                     // SAFETY: inside the matrix.
                     *vector = unsafe { load(token, self.from.at(line + i, at)) };
                 }
-                for _ in 0..V::LEN.ilog2() {
-                    let before = square;
-                    shuffle::<V, true>(&before, &mut square, V::LEN / 2);
-                }
+                turn(&mut square);
                 for (i, vector) in square[..V::LEN].iter().enumerate() {
                     // SAFETY: inside the matrix.
                     unsafe { store(*vector, self.to.at(at + i, line)) };
                 }
             }
         }
+    }
+}
+
+/// Transposes as many vectors as there are lanes.
+#[cfg_attr(optimised, inline(always))]
+fn turn<V: Hardware>(square: &mut [Real<V>; MAX_LANES]) {
+    for _ in 0..V::LEN.ilog2() {
+        let before = *square;
+        shuffle::<V, true>(&before, square, V::LEN / 2);
     }
 }
 
@@ -94,7 +100,7 @@ fn shuffle<V: Hardware, const FORWARD: bool>(from: &[Real<V>], to: &mut [Real<V>
 }
 
 /// Between `rows` packed rows that are shorter than a vector and their `width` columns: to the
-/// columns if `UNPACK`. The shortest rows get code of their own, which stays in registers.
+/// columns if `UNPACK`. The shortest rows get code of their own, which wastes no lanes.
 #[cfg_attr(optimised, inline(always))]
 fn narrow<V: Hardware, const UNPACK: bool>(
     token: V::Token,
@@ -104,16 +110,17 @@ fn narrow<V: Hardware, const UNPACK: bool>(
     width: usize,
 ) {
     match width {
-        2 if V::LEN > 2 => strips::<V, UNPACK, 4>(token, packed, columns, rows, 2),
-        3 if V::LEN > 3 => strips::<V, UNPACK, 6>(token, packed, columns, rows, 3),
-        4 if V::LEN > 4 => strips::<V, UNPACK, 8>(token, packed, columns, rows, 4),
-        _ => strips::<V, UNPACK, { 2 * MAX_LANES }>(token, packed, columns, rows, width),
+        2 if V::LEN > 2 => strips::<V, UNPACK, 4>(token, packed, columns, rows),
+        3 if V::LEN > 3 => strips::<V, UNPACK, 6>(token, packed, columns, rows),
+        4 if V::LEN > 4 => strips::<V, UNPACK, 8>(token, packed, columns, rows),
+        _ => wide_strips::<V, UNPACK>(token, packed, columns, rows, width),
     }
 }
 
-/// Two vectors of rows at a time, so that the halves of an odd width are whole vectors too.
+/// As squares, whose vectors run on into the next rows. Rows are stored in order, so each mends
+/// what the one before has overwritten. The last few, which would run out of the matrix, go one by one.
 #[cfg_attr(optimised, inline(always))]
-fn strips<V: Hardware, const UNPACK: bool, const ROOM: usize>(
+fn wide_strips<V: Hardware, const UNPACK: bool>(
     token: V::Token,
     packed: Stream<V::Element>,
     columns: Stream<V::Element>,
@@ -121,29 +128,64 @@ fn strips<V: Hardware, const UNPACK: bool, const ROOM: usize>(
     width: usize,
 ) {
     let zero = V::fill(token, crate::Element::nearest(0.0));
-    let (mut a, mut b) = ([zero; ROOM], [zero; ROOM]);
-    let rounds = V::LEN.ilog2() + 1;
+    let whole = rows + 1 - V::LEN.div_ceil(width);
+    for strip in 0..whole.div_ceil(V::LEN) {
+        let row = (strip * V::LEN).min(whole - V::LEN);
+        let mut square = [zero; MAX_LANES];
+        // SAFETY: a vector that starts on one of the first `whole` rows ends inside the matrix.
+        unsafe {
+            for (i, vector) in square[..V::LEN].iter_mut().enumerate() {
+                *vector = load(
+                    token,
+                    if UNPACK { packed.at(row + i, 0) } else { columns.at(i.min(width - 1), row) },
+                );
+            }
+            turn(&mut square);
+            for (i, vector) in square[..V::LEN].iter().enumerate() {
+                if !UNPACK {
+                    store(*vector, packed.at(row + i, 0));
+                } else if i < width {
+                    store(*vector, columns.at(i, row));
+                }
+            }
+        }
+    }
+    for row in whole..rows {
+        for at in 0..width {
+            let (packed, column) = (packed.at(row, at), columns.at(at, row));
+            // SAFETY: inside the matrix.
+            unsafe {
+                if UNPACK { column.write(packed.read()) } else { packed.write(column.read()) }
+            }
+        }
+    }
+}
+
+/// Two vectors of rows at a time, so that the halves of an odd width are whole vectors too.
+#[cfg_attr(optimised, inline(always))]
+fn strips<V: Hardware, const UNPACK: bool, const VECTORS: usize>(
+    token: V::Token,
+    packed: Stream<V::Element>,
+    columns: Stream<V::Element>,
+    rows: usize,
+) {
+    let zero = V::fill(token, crate::Element::nearest(0.0));
+    let (mut a, width) = ([zero; VECTORS], VECTORS / 2);
     for strip in 0..rows.div_ceil(2 * V::LEN) {
         let row = (strip * 2 * V::LEN).min(rows - 2 * V::LEN);
         let place = |vector: usize, in_packed: bool| match in_packed {
             true => packed.at(row, vector * V::LEN),
             false => columns.at(vector / 2, row + vector % 2 * V::LEN),
         };
-        for (i, vector) in a[..2 * width].iter_mut().enumerate() {
+        for (i, vector) in a.iter_mut().enumerate() {
             // SAFETY: inside the matrix.
             *vector = unsafe { load(token, place(i, UNPACK)) };
         }
-        for _ in 0..rounds / 2 {
-            shuffle::<V, UNPACK>(&a, &mut b, width);
-            shuffle::<V, UNPACK>(&b, &mut a, width);
+        for _ in 0..=V::LEN.ilog2() {
+            let before = a;
+            shuffle::<V, UNPACK>(&before, &mut a, width);
         }
-        let result = if rounds % 2 == 1 {
-            shuffle::<V, UNPACK>(&a, &mut b, width);
-            &b
-        } else {
-            &a
-        };
-        for (i, vector) in result[..2 * width].iter().enumerate() {
+        for (i, vector) in a.iter().enumerate() {
             // SAFETY: inside the matrix.
             unsafe { store(*vector, place(i, !UNPACK)) };
         }

@@ -7,8 +7,11 @@ use std::collections::VecDeque;
 const ROUNDS: usize = 12;
 /// A round that gains less than this share of the value is the last.
 const SETTLED: f64 = 1e-13;
-const QUASI_NEWTON_STEPS: usize = 200;
-const MEMORY: usize = 20;
+/// A Newton step that would gain less than this share moves no number beyond its tenth digit.
+const CONVERGED: f64 = 1e-22;
+/// Quasi-Newton steps come in cycles.
+const CYCLES: usize = 12;
+const CYCLE: usize = 24;
 const SIGN_STEPS: usize = 400;
 /// Up to this many numbers, each also gets a search of its own.
 const FEW: usize = 16;
@@ -40,35 +43,35 @@ fn decrement(point: &Point, hessian: &[f64]) -> f64 {
     point.gradient.iter().zip(hessian).map(gain).map(f64::abs).sum()
 }
 
-/// L-BFGS from the Hessian's diagonal, which gives each number its own scale.
+/// BFGS from the Hessian's diagonal, which gives each number its own scale. That scale moves with
+/// the point, and old steps mislead under a new one, so each cycle starts afresh.
 fn quasi_newton(objective: &Objective<'_>, mut point: Point) -> Result<Point, Unbounded> {
-    let mut history: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
-    let mut stalls = 0;
-    for _ in 0..QUASI_NEWTON_STEPS {
-        let hessian = objective.hessian(&point.x);
-        if stalls == 3 || decrement(&point, &hessian) <= SETTLED * SETTLED * point.value.abs() {
-            break;
-        }
-        let direction = direction(&point, &hessian, &history);
-        if !dot(&direction, &point.gradient).is_finite() || dot(&direction, &point.gradient) >= 0.0
-        {
-            break;
-        }
-        let next = line::roughly(objective, &point, &direction)?;
-        let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
-        let (step, change) = (minus(&next.x, &point.x), minus(&next.gradient, &point.gradient));
-        if dot(&step, &change) > 0.0 {
-            history.truncate(MEMORY - 1);
+    for _ in 0..CYCLES {
+        let (hessian, before) = (objective.hessian(&point.x), point.value);
+        let mut history = VecDeque::new();
+        while history.len() < CYCLE && decrement(&point, &hessian) > CONVERGED * point.value.abs() {
+            let direction = direction(&point, &hessian, &history);
+            if !(f64::MIN..0.0).contains(&dot(&direction, &point.gradient)) {
+                break;
+            }
+            let next = line::roughly(objective, &point, &direction)?;
+            // Once values tell no more, the gradient must: else the steps only follow rounding.
+            let gains = point.value - next.value > f64::EPSILON * point.value.abs();
+            if !gains && decrement(&next, &hessian) >= decrement(&point, &hessian) {
+                break;
+            }
+            let minus =
+                |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
+            let (step, change) = (minus(&next.x, &point.x), minus(&next.gradient, &point.gradient));
+            point = next;
+            if dot(&step, &change) <= 0.0 {
+                break;
+            }
             history.push_front((step, change));
-        } else {
-            history.clear();
         }
-        stalls = if point.value - next.value > 0.01 * SETTLED * point.value.abs() {
-            0
-        } else {
-            stalls + 1
-        };
-        point = next;
+        if before - point.value <= SETTLED * point.value.abs() {
+            break;
+        }
     }
     Ok(point)
 }

@@ -122,13 +122,18 @@ impl Line<'_> {
                 probe => high = Some((t, probe)),
             }
         }
-        // The two ends are neighbours. The one with the shorter mantissa is likelier to be the kink.
-        let is_better = |high: &Probe| match high.point.value - low.point.value {
-            rise if rise.abs() > NOISE * low.point.value.abs() => rise < 0.0,
-            _ => !rough && high.t.to_bits().trailing_zeros() > low.t.to_bits().trailing_zeros(),
+        let Some((_, Some(high))) = high else { return Ok(low.point) };
+        let rise = high.point.value - low.point.value;
+        if rough || rise.abs() > NOISE * low.point.value.abs() {
+            return Ok(if rise < 0.0 { high.point } else { low.point });
+        }
+        // The ends are neighbours. A kink's own slope differs from that on its far side too.
+        let bend = |end: &Probe, beyond: f64| {
+            Ok(self.probe(beyond)?.map_or(0.0, |beyond| (beyond.slope - end.slope).abs()))
         };
-        let high = high.and_then(|(_, probe)| probe).filter(is_better);
-        Ok(high.unwrap_or(low).point)
+        let is_high =
+            high.slope == 0.0 || bend(&high, high.t.next_up())? > bend(&low, low.t.next_down())?;
+        Ok(if is_high { high.point } else { low.point })
     }
 }
 
