@@ -73,11 +73,16 @@ impl<'g> Lowering<'g> {
         self.lowered[&root]
     }
 
+    /// `r / c` must be 1 on the boundary `abs(r) <= c`, although no condition holds the quotient.
+    fn is_exact(&self, quotient: Expr<'g>) -> bool {
+        let is_compared = |x: &Expr<'g>| self.exact.contains(x);
+        is_compared(&quotient) || quotient.op().operands().iter().all(is_compared)
+    }
+
     fn node(&self, old: Expr<'g>) -> Expr<'g> {
         let graph = old.graph;
         let new = |x: Expr<'g>| self.lowered[&x];
-        let by_reciprocal =
-            |a: Expr<'g>, b: Expr<'g>| b.level() < a.level() && !self.exact.contains(&old);
+        let by_reciprocal = |a: Expr<'g>, b: Expr<'g>| b.level() < a.level() && !self.is_exact(old);
         match (old.op().map(new), old.op()) {
             (Op::Detached(i), _) => graph.node(Op::Input(i)),
             (Op::Div(a, b), _) if by_reciprocal(a, b) && !is_integral(b) => a * (1.0 / b),

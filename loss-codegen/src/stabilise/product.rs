@@ -152,6 +152,7 @@ impl<'g> Expr<'g> {
             }
         };
         is_exponential(cofactor)
+            && cofactor.can_be_infinite()
             && match self.op() {
                 Op::Mul(Zero::First, residual, other) => {
                     is_residual(residual) && is_exponential(other)
