@@ -172,10 +172,14 @@ impl Search<'_, '_> {
             8.0 * UNIT * root.gap.error / root.gap.first.abs()
         };
         let is_open = self.open.iter().any(|open| open.node == hazard.node);
-        if !(is_open && hazard.fails_on && root.gap.value == 0.0 && blur <= 1e-12 * scale)
-            || !self.is_infinite(hazard, element, &x)
-            || !(self.visit(&moved(blur)) && self.visit(&moved(-blur)))
-        {
+        let is_sharp = root.gap.value == 0.0 && blur <= 1e-12 * scale;
+        let fails = is_open
+            && hazard.fails_on
+            && is_sharp
+            && self.is_infinite(hazard, element, &x)
+            && self.visit(&moved(blur))
+            && self.visit(&moved(-blur));
+        if !fails {
             return;
         }
         let beside = [-1e-6 * scale, 1e-6 * scale].map(|step| {

@@ -93,11 +93,9 @@ impl Proof<'_> {
                 way.goals.extend(first);
             };
             match formula.node(id).op {
-                _ if formula.is_fixed(id) => {
-                    if self.evaluator.state.get(id, 0).value != f64::from(truth) {
-                        return false;
-                    }
-                }
+                _ if formula.is_fixed(id)
+                    && self.evaluator.state.get(id, 0).value == f64::from(truth) => {}
+                _ if formula.is_fixed(id) => return false,
                 Op::Not(a) => way.goals.push((a, !truth)),
                 Op::And(a, b) if truth => way.goals.extend([(a, true), (b, true)]),
                 Op::Or(a, b) if !truth => way.goals.extend([(a, false), (b, false)]),
