@@ -219,6 +219,9 @@ impl Tape {
                 }
             }
         }
+        if value.is_zero() {
+            running = running + self.second_order(step, a, b);
+        }
         let roundoffs = match step {
             Step::Add(..) | Step::Mul(..) | Step::Div(..) => ARITHMETIC_NOISE,
             Step::Pow(..) | Step::Apply(..) => FUNCTION_NOISE,
@@ -252,6 +255,21 @@ impl Tape {
             fingerprint,
             slopes: [None; 2],
         })
+    }
+
+    /// The running error of a product or a power of operands that are 0 but may not be computed as
+    /// 0. Its first-order terms all vanish, which would leave no tolerance at all.
+    fn second_order(&self, step: Step, a: &Entry, b: &Entry) -> Wide {
+        let unit = Wide::new(self.precision.roundoff());
+        match step {
+            Step::Mul(..) if a.value.is_zero() && b.value.is_zero() => a.running * b.running * unit,
+            Step::Pow(..)
+                if a.value.is_zero() && !a.running.is_zero() && b.value.size() > Wide::ONE =>
+            {
+                (b.value.size() * (a.running * unit).ln()).exp() / unit
+            }
+            _ => Wide::ZERO,
+        }
     }
 
     /// Whether `b` negates the very computation that `a` is, as in `ln(p) - ln(y)` where p = y.

@@ -215,3 +215,60 @@ fn primitive(function: Primitive, x: &Ball) -> Result<Ball, Gap> {
     }
     Ok(Ball::new(value, error))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reference::digits::SHORT_BITS;
+
+    /// Most verdicts rest on the 53-bit radius alone, so it must hold the true value.
+    #[test]
+    fn a_short_result_lies_within_its_radius_of_a_long_one() {
+        use Primitive::*;
+        let basic = [
+            Sqrt,
+            Exp,
+            ExpM1,
+            Ln,
+            Ln1p,
+            Sin,
+            Cos,
+            Atan,
+            Erf,
+            Erfc,
+            LnGamma,
+            Polygamma(0),
+            Polygamma(1),
+            Polygamma(2),
+        ];
+        let others = [
+            Unary::Sinh,
+            Unary::Cosh,
+            Unary::Tanh,
+            Unary::Sigmoid,
+            Unary::Softplus,
+            Unary::NormalCdf,
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for function in basic.map(Unary::Basic).into_iter().chain(others) {
+            for round in 0..120 {
+                let octaves = [4.0, 4.0, 10.0, 24.0][round % 4];
+                let size = (octaves * (2.0 * random.f64() - 1.0)).exp2();
+                let x = if function.edge().is_some() || random.bool() { size } else { -size };
+                // Every third argument has a radius of its own.
+                let [short, long] = [SHORT_BITS, 128].map(|bits| {
+                    let scale = if round % 3 == 0 { pi(bits) } else { Ball::exact(1.0, bits) };
+                    function.inside(&(&scale * x))
+                });
+                if let (Ok(short), Ok(long)) = (short, long) {
+                    assert!(
+                        (&long - &short).least().is_zero(),
+                        "{function:?}({x}): {short:?} against {long:?}"
+                    );
+                } else {
+                    assert!(size > 1e5, "{function:?}({x}) has no result");
+                }
+            }
+        }
+    }
+}
