@@ -46,7 +46,8 @@ pub(crate) enum Effort {
     Thorough,
 }
 
-/// The work of a thorough check for each row length, in evaluated nodes: half for the surveys.
+/// The work of a thorough check without rows, in evaluated nodes: half of it for the surveys.
+/// With three lengths of row it is half as much again.
 const THOROUGH_WORK: usize = 1_200_000;
 
 /// A call of the code under test counts as this much work.
@@ -64,15 +65,18 @@ pub fn check_claim(
 ) -> Verdict {
     let mut sampler = Sampler::new(formula, Precision::Double, seed);
     let mut verdict = Verdict::Undecided("the requirements allow no length of row".to_owned());
-    for len in sampler.row_lens().into_iter().take(3) {
+    let mut lens = sampler.row_lens();
+    lens.truncate(3);
+    let work = THOROUGH_WORK / (1 + lens.len());
+    for len in lens {
         sampler.set_row_len(len);
         let survey = |parameters: &Vec<f64>| {
-            sampler.allow(THOROUGH_WORK / 2 / parameter_sets.len());
+            sampler.allow(work / parameter_sets.len());
             sampler.survey(parameters, 32, 8)
         };
         let surveys: Vec<_> = parameter_sets.iter().map(survey).collect();
         let trial = Trial::new(&mut sampler, Some(&mut *subject), Effort::Thorough);
-        verdict = match (verdict, trial.run(&formula.claims[claim], &surveys, THOROUGH_WORK / 2)) {
+        verdict = match (verdict, trial.run(&formula.claims[claim], &surveys, work)) {
             (_, refuted @ Verdict::Refuted(_)) => return refuted,
             (Verdict::Holds { checks }, Verdict::Holds { checks: more }) => {
                 Verdict::Holds { checks: checks + more }

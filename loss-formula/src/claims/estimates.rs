@@ -203,6 +203,11 @@ impl Trial<'_, '_, '_> {
         let start = x.to_vec();
         let here = self.mean_loss(batch, &start, &start, Direction::Axis(axis))?;
         let newton = (here.second > 0.0).then(|| -here.first / here.second);
+        // At the bottom of a bowl no step can gain more than the noise.
+        if here.second > here.second_noise() && here.first * here.first / here.second < here.noise()
+        {
+            return Some(false);
+        }
         let ladder = (0..self.scale(4, 6) as i32).map(|rung| libm::scalbn(reach, -2 - 3 * rung));
         for step in newton.into_iter().chain(ladder.flat_map(|step| [step, -step])) {
             x[axis] = start[axis] + step;
@@ -240,21 +245,37 @@ impl Trial<'_, '_, '_> {
         }
         // Other predictions, such as a scale, are still free, so one step down proves nothing. Only
         // a descent that comes to rest far from the statistic does.
-        for _ in 0..if self.effort == Effort::Thorough { 200 } else { 0 } {
-            let mut moved = false;
-            for axis in predictions.clone() {
-                match self.improve(batch, &mut x, axis, 4.0) {
-                    Some(step) if !self.sampler.is_spent() => moved |= step,
-                    _ => return Ok(()),
-                }
-            }
-            if !moved {
-                self.checks += 1;
-                let is_far = self.worst_miss(outputs, &x) > 1e-2;
-                return if is_far { self.refute(batch, outputs, claimed, &x) } else { Ok(()) };
+        if self.effort == Effort::Quick {
+            return Ok(());
+        }
+        // The formula is the cheaper guide for most of the way. The subject has the last word.
+        let subject = self.subject.take();
+        let rests = self.settle(batch, &mut x);
+        self.subject = subject;
+        if rests && self.settle(batch, &mut x) {
+            self.checks += 1;
+            if self.worst_miss(outputs, &x) > 1e-2 {
+                return self.refute(batch, outputs, claimed, &x);
             }
         }
         Ok(())
+    }
+
+    /// Descends one coordinate at a time, and tells whether that came to rest.
+    fn settle(&mut self, batch: &Batch, x: &mut [f64]) -> bool {
+        for _ in 0..200 {
+            let mut moved = false;
+            for axis in self.sampler.evaluator.predictions() {
+                match self.improve(batch, x, axis, 4.0) {
+                    Some(step) if !self.sampler.is_spent() => moved |= step,
+                    _ => return false,
+                }
+            }
+            if !moved {
+                return true;
+            }
+        }
+        false
     }
 
     fn refute(

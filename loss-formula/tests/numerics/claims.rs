@@ -91,6 +91,17 @@ fn an_estimate_beside_other_predictions_is_judged_at_the_joint_minimum() {
 }
 
 #[test]
+fn a_link_of_several_predictions_is_decided() {
+    let gamma = formula(
+        "L((k, r), y) { require k > 0 && r > 0 && y > 0; claim estimates(mean, k / r);
+            ln_gamma(k) - k * ln(r) - (k - 1) * ln(y) + r * y }",
+    );
+    for seed in 0..4 {
+        assert!(matches!(verdict(&gamma, 0, &gamma, seed), Verdict::Holds { .. }), "seed {seed}");
+    }
+}
+
+#[test]
 fn true_claims_survive_the_thorough_check() {
     let some: Vec<_> = LOSSES.iter().step_by(6).collect();
     each(&some, |(text, _)| {
