@@ -174,6 +174,7 @@ fn vanishes(x: Expr<'_>, depth: usize) -> bool {
                 _,
             ) => true,
             Op::Along(kind, _) => kind != Along::LogSoftmax,
+            Op::Reduce(Reduce::Sum, a) => inner(a),
             Op::Neg(a) | Op::Div(a, _) | Op::Ratio(a, _) | Op::Powi(a, 1..) | Op::Pick(a, _) => {
                 inner(a)
             }

@@ -61,7 +61,7 @@ impl<'g> Sides<'_, 'g> {
         let inside = self.is_inside(&mut right, course).select(between, from_left);
         let inside = self.is_inside(&mut left, course).select(inside, from_right);
         let jumps = self.jumps(&left) | self.jumps(&right);
-        self.only_on_ties(course, &self.kinks, jumps.select(selected, inside), selected)
+        self.only_on_ties(input, &self.kinks, jumps.select(selected, inside), selected)
     }
 
     /// The second derivative by an input, given that of the selected piece.
@@ -87,7 +87,7 @@ impl<'g> Sides<'_, 'g> {
                 from(&mut View::of(self.value, course, -1.0, Set::default())),
             ),
         };
-        self.only_on_ties(course, &self.boundaries, bend, selected)
+        self.only_on_ties(input, &self.boundaries, bend, selected)
     }
 
     fn is_row(&self, input: usize) -> bool {
@@ -131,8 +131,13 @@ impl<'g> Sides<'_, 'g> {
 
     /// A piece can be NaN at its own edge, as `sin(x) / x` is. The selected piece then stands.
     fn or_selected(&self, view: &View<'g>, side: Expr<'g>, selected: Expr<'g>) -> Expr<'g> {
-        let is_other_piece = view.value != self.value && side.facts().singular;
-        if is_other_piece { side.is_nan().select(selected, side) } else { side }
+        let is_singular =
+            view.value != self.value && (side.facts().singular || view.value.facts().undefined);
+        if is_singular {
+            (side.is_nan() | view.value.is_nan()).select(selected, side)
+        } else {
+            side
+        }
     }
 
     /// Where the side's value is more than some 16 ulp off, in whichever float type it has.
@@ -145,37 +150,35 @@ impl<'g> Sides<'_, 'g> {
         (size + (view.value - self.value).call(Unary::Abs) * 0.031_25).exceeds(size)
     }
 
-    /// Lets the kernel skip the work of the sides where no lane is on a boundary.
+    /// Uses the sides only where a condition on this input is tied. Elsewhere the selected piece is
+    /// right, whatever jumps in the other inputs, and the kernel can skip the sides' work.
     fn only_on_ties(
         &self,
-        course: Course,
+        input: usize,
         moving: &[Expr<'g>],
-        everywhere: Expr<'g>,
-        elsewhere: Expr<'g>,
+        sides: Expr<'g>,
+        selected: Expr<'g>,
     ) -> Expr<'g> {
-        let shared: Set<'g> = below([elsewhere, self.value]).into_iter().collect();
-        let extra: Vec<_> =
-            below([everywhere]).into_iter().filter(|x| !shared.contains(x)).collect();
+        let shared: Set<'g> = below([selected, self.value]).into_iter().collect();
+        let extra: Vec<_> = below([sides]).into_iter().filter(|x| !shared.contains(x)).collect();
         let cost: u32 = extra.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
-        // A tie in one element reaches the others through a reduction.
-        let spreads =
-            extra.iter().any(|x| matches!(x.op(), Op::Reduce(..) | Op::Along(..) | Op::Pick(..)));
-        let stays_local = !spreads && elsewhere.is_row() || moving.iter().all(|x| !x.is_row());
-        // But an element that has conditions of its own is not moved by the others' ties.
-        let is_apart = matches!(course, Course::Along(input) if self.is_row(input));
-        if !(spreads && is_apart || stays_local && cost > CHEAP_SIDE + 2 * moving.len() as u32) {
-            return everywhere;
+        let moving: Vec<_> =
+            moving.iter().filter(|x| x.facts().predictions & 1 << input != 0).collect();
+        // A tie in one element reaches the others through a reduction, unless it is that element's own.
+        let spreads = |x: Expr<'g>| x.is_row() && !(self.is_row(input) && holds_one_coordinate(x));
+        let is_worth_it =
+            cost > CHEAP_SIDE + 2 * moving.len() as u32 && !moving.iter().any(|&&x| spreads(x));
+        if !(is_worth_it || moving.is_empty() || self.value.graph.formula.allowed.jump) {
+            return sides;
         }
-        let moves = |x: &&Expr<'g>| match course {
-            Course::Along(input) => x.facts().predictions & 1 << input != 0,
-            _ => true,
-        };
-        let ties = moving.iter().filter(moves).filter_map(|kink| match kink.op() {
-            Op::Compare(_, a, b) => Some(a.equals(b)),
+        let ties = moving.iter().filter_map(|&&x| match x.op() {
+            Op::Compare(_, a, b) => {
+                Some(if spreads(x) { a.equals(b).anywhere() } else { a.equals(b) })
+            }
             _ => None,
         });
-        let on_boundary = ties.fold(elsewhere.graph.truth(false), |a, b| a | b);
-        on_boundary.called("on_boundary").select(everywhere, elsewhere)
+        let on_boundary = ties.fold(selected.graph.truth(false), |a, b| a | b);
+        on_boundary.called("on_boundary").select(sides, selected)
     }
 }
 

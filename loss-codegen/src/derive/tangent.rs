@@ -136,6 +136,7 @@ impl<'g> Differentiator<'g> {
             Op::Mul(_, a, b) => d(a).times(b).plus(a.times(d(b))),
             Op::Div(a, b) | Op::Ratio(a, b) => match b.argument_of(Unary::Cosh) {
                 Some(z) => d(a).over(b).minus(x.times(z.call(Unary::Tanh)).times(d(z))),
+                None if matches!(x.op(), Op::Ratio(..)) => d(a).minus(x.times(d(b))).ratio(b),
                 None => d(a).minus(x.times(d(b))).over(b),
             },
             Op::Powi(a, n) => a.powi(n.saturating_sub(1)).times(f64::from(n)).times(d(a)),

@@ -93,7 +93,7 @@ fn of_product(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
     let mut logs = Vec::new();
     for &(factor, n) in &product.factors {
         let log = match factor.op() {
-            Op::Unary(Unary::Erfc, a) => {
+            Op::Unary(Unary::Erfc, a) if factor == x || product.number != 1.0 => {
                 rest.number *= libm::pow(2.0, n.into());
                 Some((-SQRT_2 * a).call(Unary::LnNormalCdf))
             }
