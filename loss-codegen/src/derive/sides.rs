@@ -7,6 +7,8 @@ use loss_formula::Comparison;
 
 /// A second side that costs more than this is computed only when some lane is on a boundary.
 const CHEAP_SIDE: u32 = 16;
+/// The most pieces that are each watched for a jump.
+const WATCHED: usize = 16;
 
 pub(super) struct Sides<'a, 'g> {
     pub value: Expr<'g>,
@@ -60,7 +62,8 @@ impl<'g> Sides<'_, 'g> {
         };
         let inside = self.is_inside(&mut right, course).select(between, from_left);
         let inside = self.is_inside(&mut left, course).select(inside, from_right);
-        let jumps = self.jumps(&left) | self.jumps(&right);
+        let jumps =
+            self.jumps(&mut left, course, from_left) | self.jumps(&mut right, course, from_right);
         self.only_on_ties(input, &self.kinks, jumps.select(selected, inside), selected)
     }
 
@@ -76,7 +79,8 @@ impl<'g> Sides<'_, 'g> {
         let from = |view: &mut View<'g>| {
             let bend = view.bend(input);
             // The other elements of a row must not jump along with this one.
-            let spoilt = if is_row { self.jumps(view) } else { selected.graph.truth(false) };
+            let spoilt =
+                if is_row { self.jumps(view, course, bend) } else { selected.graph.truth(false) };
             spoilt.select(selected, self.or_selected(view, bend, selected))
         };
         let mut right = View::of(self.value, course, 1.0, Set::default());
@@ -140,14 +144,32 @@ impl<'g> Sides<'_, 'g> {
         }
     }
 
-    /// Where the side's value is more than some 16 ulp off, in whichever float type it has.
-    fn jumps(&self, view: &View<'g>) -> Expr<'g> {
-        let graph = self.value.graph;
-        if !graph.formula.allowed.jump || view.value == self.value {
-            return graph.truth(false);
+    /// Where the loss jumps on the way to a side whose derivative is `slope`.
+    ///
+    /// Jumps in several coordinates can cancel in the value, as a shift of all logits does. So where
+    /// the derivative mixes coordinates, a jump in any piece counts.
+    fn jumps(&self, view: &mut View<'g>, course: Course, slope: Expr<'g>) -> Expr<'g> {
+        let never = self.value.graph.truth(false);
+        if !self.value.graph.formula.allowed.jump || view.value == self.value {
+            return never;
         }
-        let size = self.value.call(Unary::Abs);
-        (size + (view.value - self.value).call(Unary::Abs) * 0.031_25).exceeds(size)
+        let unmoved = below([self.value]);
+        let is_moved_reduction = |x: &Expr<'g>| {
+            matches!(x.op(), Op::Reduce(..) | Op::Along(..))
+                && x.varies()
+                && unmoved.binary_search(x).is_err()
+        };
+        let mixes = match course {
+            Course::Along(input) => {
+                self.is_row(input) && below([slope]).iter().any(is_moved_reduction)
+            }
+            _ => true,
+        };
+        let is_piecewise = |x: &&Expr<'g>| {
+            mixes && matches!(x.op(), Op::Select(c, ..) if !comparisons(&[c]).is_empty())
+        };
+        let watched = unmoved.iter().filter(is_piecewise).take(WATCHED).chain([&self.value]);
+        watched.fold(never, |any, &x| any | differs(view.by.moved(x), x).anywhere())
     }
 
     /// Uses the sides only where a condition on this input is tied. Elsewhere the selected piece is
@@ -187,4 +209,14 @@ fn holds_one_coordinate(x: Expr<'_>) -> bool {
     let facts = x.facts();
     let input = x.graph.node(Op::Input(facts.predictions.trailing_zeros() as usize));
     facts.predictions.count_ones() == 1 && !(facts.coupled && input.is_row())
+}
+
+/// Whether two values are more than some 16 ulp apart, in whichever float type they have.
+fn differs<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
+    let size = b.call(Unary::Abs);
+    if a == b {
+        a.graph.truth(false)
+    } else {
+        (size + (a - b).call(Unary::Abs) * 0.031_25).exceeds(size)
+    }
 }
