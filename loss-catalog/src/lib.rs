@@ -12,8 +12,8 @@
 //! # Ok::<(), loss_core::Error>(())
 //! ```
 //!
-//! Every loss is exported here, and listed by kind in the modules. A loss that a program does not
-//! use generates no machine code.
+//! Every loss is exported here, and listed by kind in the modules. A loss's kernels are compiled
+//! only in a crate that calls them.
 
 pub mod binary;
 pub mod likelihood;

@@ -7,7 +7,7 @@ loss_core::loss! {
         0.5 * z * z + 0.5 * ln(2 * PI)
     }
 
-    /// The Poisson likelihood of a count, without the term `ln(count!)`. The count need not be whole.
+    /// The Poisson likelihood of a count, which need not be whole, without `ln(count!)`.
     ///
     /// Source: Nelder and Wedderburn (1972).
     pub Poisson(log_mean, count) {
@@ -133,7 +133,7 @@ loss_core::loss! {
     ///
     /// Source: Lange, Little and Taylor (1989).
     pub StudentT((location, log_scale), target) {
-        /// The degrees of freedom. At 1 it is Cauchy's distribution, and it grows towards the normal.
+        /// The degrees of freedom. At 1 it is Cauchy's distribution, and it tends to the normal.
         param dof = 4.0;
         require dof > 0 && dof < INFINITY;
         claim smooth;

@@ -289,7 +289,8 @@ loss_core::loss! {
         case pred = [1, -12], target = 0 => value = 11.98612289, gradient = [1.666666667, -0.5];
 
         let size = abs(pred - target);
-        curvature toward_kink(if size < width { width / (epsilon + size) } else { 1 }, pred, target);
+        let slope = if size < width { width / (epsilon + size) } else { 1 };
+        curvature toward_kink(slope, pred, target);
         if size < width {
             width * ln(1 + size / epsilon)
         } else {
@@ -301,7 +302,7 @@ loss_core::loss! {
     ///
     /// Source: Varian (1975), without a factor in front.
     pub Linex(pred, target) {
-        /// The rate of the exponential side, which is that of predicting too much if it is positive.
+        /// The rate of the exponential side: above the target if positive, below it if negative.
         param asymmetry = 1.0;
         require asymmetry != 0 && abs(asymmetry) < INFINITY;
         claim smooth, convex, nonnegative;
