@@ -39,3 +39,7 @@ mod batches {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/contract.md")]
 mod contract {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
