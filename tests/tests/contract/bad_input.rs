@@ -68,7 +68,7 @@ fn rows_must_fit_each_other_and_their_labels() {
     refused(Plane.batch(&[[0.0; 3]], &[[0; 2]]).value(), shape, &["[1, 3]", "length 2"]);
     refused(CrossEntropy.batch(&[[0.0; 0]], &[0]).value(), shape, &["empty"]);
     refused(CrossEntropy.batch(Shared(0.0), &[0]).value(), shape, &["last axis"]);
-    assert!(Distance.value(&[1.0_f64, 2.0], &[1.0]).is_nan());
+    assert!(Distance.value([1.0_f64, 2.0], [1.0]).is_nan());
 }
 
 #[test]
@@ -163,8 +163,8 @@ fn the_first_bad_sample_is_first_in_row_major_order() {
 fn one_sample_methods_give_nan_for_a_bad_sample() {
     assert!(Hinge.value(NAN, 1).is_nan() && Hinge.gradient(1.0_f64, NAN).is_nan());
     assert!(Poisson.value(1.0_f32, -1).is_nan() && Poisson.hessian(-1.0_f32, 1).is_nan());
-    assert!(CrossEntropy.value(&[0.0_f64, 1.0], 2).is_nan());
-    assert!(CrossEntropy.gradient(&[0.0_f64, 1.0], -1).iter().all(|g| g.is_nan()));
+    assert!(CrossEntropy.value([0.0_f64, 1.0], 2).is_nan());
+    assert!(CrossEntropy.gradient([0.0_f64, 1.0], -1).iter().all(|g| g.is_nan()));
 }
 
 #[test]
