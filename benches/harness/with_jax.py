@@ -1,0 +1,72 @@
+"""JAX under `jit`, with optax's losses where it has them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax.scipy import special
+
+from .cases import Batch, Case
+
+LOSSES: dict[str, Callable[..., jax.Array]] = {
+    "Huber": optax.huber_loss,
+    "Pinball": lambda p, y: jnp.where(p < y, -0.5, 0.5) * (p - y),
+    "PseudoHuber": lambda p, y: jnp.sqrt(1 + (p - y) ** 2) - 1,
+    "LogCosh": optax.log_cosh,
+    "Cauchy": lambda p, y: 0.5 * jnp.log1p((p - y) ** 2),
+    "Poisson": lambda p, y: jnp.exp(p) - y * p,
+    "Tweedie": lambda p, y: 2 * (jnp.exp(0.5 * p) + y * jnp.exp(-0.5 * p)),
+    "NegativeBinomial": lambda p, y: (
+        (special.gammaln(y + 1) - special.gammaln(y + 2.5) + math.lgamma(2.5))
+        + (y + 2.5) * jax.nn.softplus(p - math.log(2.5))
+        - y * (p - math.log(2.5))
+    ),
+    "GaussianNll": lambda m, v, y: 0.5 * (math.log(math.tau) + v + (y - m) ** 2 * jnp.exp(-v)),
+    "BinaryCrossEntropy": optax.sigmoid_binary_cross_entropy,
+    "Focal": lambda p, y: optax.sigmoid_focal_loss(p, y, alpha=0.25, gamma=2),
+    "SquaredHinge": lambda p, y: optax.hinge_loss(p, y) ** 2,
+    "CrossEntropy": optax.softmax_cross_entropy_with_integer_labels,
+    "KlDivergence": lambda p, y: optax.kl_divergence(jax.nn.log_softmax(p), y),
+    "Cosine": optax.cosine_distance,
+    "Welsch": lambda p, y: 1 - jnp.exp(-0.125 * (p - y) ** 2),
+    "Gumbel": lambda m, s, y: s + (z := (y - m) * jnp.exp(-s)) + jnp.exp(-z),
+    "Probit": lambda p, y: -special.log_ndtr(y * p),
+    "PolyOne": lambda p, y: jax.nn.softplus(-y * p) + 2 * jax.nn.sigmoid(-y * p),
+    "GeneralisedCrossEntropy": lambda p, y: (
+        (1 - jnp.exp(-0.7 * optax.softmax_cross_entropy_with_integer_labels(p, y))) / 0.7
+    ),
+}
+
+# The shorter textbook forms, which are sometimes faster than optax's.
+BY_HAND: dict[str, Callable[..., jax.Array]] = {
+    "BinaryCrossEntropy": lambda p, y: jax.nn.softplus(p) - y * p,
+    "Focal": lambda p, y: (
+        (0.75 - 0.5 * y)
+        * (y + jax.nn.sigmoid(p) * (1 - 2 * y)) ** 2
+        * (jax.nn.softplus(p) - y * p)
+    ),
+}
+
+
+def calls(case: Case, batch: Batch) -> list[Callable[[], Any]]:
+    """Compiled ahead of time, on arrays that are already JAX's."""
+    count = case.predictions
+    arguments = [jnp.asarray(argument) for argument in batch.arguments]
+    inputs = (arguments[:count], arguments[count:], jnp.asarray(batch.weights))
+
+    def call(loss: Callable[..., jax.Array]) -> Callable[[], Any]:
+        def mean(predictions: list[jax.Array], data: list[jax.Array], w: jax.Array) -> jax.Array:
+            return jnp.sum(w * loss(*predictions, *data)) / jnp.sum(w)
+
+        compiled = jax.jit(jax.value_and_grad(mean)).lower(*inputs).compile()
+
+        def run() -> Any:
+            value, gradients = compiled(*inputs)
+            return value.block_until_ready(), gradients
+
+        return run
+
+    return [call(forms[case.name]) for forms in (LOSSES, BY_HAND) if case.name in forms]
