@@ -163,7 +163,9 @@ impl Trial<'_> {
             let quantity = position.checked_sub(1).map_or(Quantity::Value, Quantity::Gradient);
             match exact.judge(quantity, observed, rule) {
                 Verdict::Pass => {}
-                Verdict::Skipped | Verdict::Inconclusive if self.spread == Spread::Extreme => {}
+                // Beyond the range of its rules the reference has no verdict.
+                Verdict::Skipped | Verdict::Inconclusive
+                    if self.spread == Spread::Extreme && observed.is_finite() => {}
                 verdict => {
                     return Err(format!(
                         "{:?} at {point:?}: {quantity:?} is {observed:e} by operations and \
