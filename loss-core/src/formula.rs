@@ -5,6 +5,12 @@ use crate::{Declaration, Error, ErrorKind, Float, Lanes, Mask, Real};
 use ndarray::Dimension;
 use std::fmt::Debug;
 
+/// What generated code imports, in a scope of its own. The compiler keeps a list of these names.
+pub mod prelude {
+    pub use crate::{Batch, Error, Float, Input, Kind, Number, Prediction, formula};
+    pub use std::result::Result::{self, Ok};
+}
+
 /// The derived formula of one loss. Every implementor is a [`Loss`](crate::Loss).
 pub trait Formula: Copy + Debug + Send + Sync + 'static {
     /// The signature and the text.

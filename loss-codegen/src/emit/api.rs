@@ -8,9 +8,9 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-/// What the generated items import from `loss-core`.
-const IMPORTS: [&str; 8] =
-    ["Batch", "Error", "Float", "Input", "Kind", "Number", "Prediction", "formula"];
+/// The names in `loss_core::formula::prelude`.
+const IMPORTS: [&str; 10] =
+    ["Batch", "Error", "Float", "Input", "Kind", "Number", "Ok", "Prediction", "Result", "formula"];
 
 pub(super) struct Api<'a> {
     pub core: &'a TokenStream,
@@ -23,10 +23,9 @@ pub(super) struct Api<'a> {
 impl Api<'_> {
     /// The `impl`s in a scope of their own, where the user's names cannot get in the way.
     pub fn scope(&self, cfg: &TokenStream, impls: &TokenStream) -> TokenStream {
-        let (core, name, imports) = (self.core, self.name, IMPORTS.map(identifier));
+        let (core, name) = (self.core, self.name);
         let mut scope = quote!({
-            use ::core::result::Result::{self, Ok};
-            use #core::{#(#imports),*};
+            use #core::formula::prelude::*;
             #impls
         });
         if self.own_type() != *name {
@@ -37,7 +36,7 @@ impl Api<'_> {
 
     /// The loss's name inside the scope: an alias, if an import hides the name itself.
     pub fn own_type(&self) -> Ident {
-        let is_hidden = IMPORTS.iter().chain(&["Result", "Ok"]).any(|import| self.name == import);
+        let is_hidden = IMPORTS.iter().any(|import| self.name == import);
         if is_hidden { identifier("Declared") } else { self.name.clone() }
     }
 
@@ -69,6 +68,7 @@ impl Api<'_> {
                 fn eq(&self, other: &Self) -> bool { (#(self.#fields,)*).eq(&(#(other.#fields,)*)) }
             }
             impl ::core::fmt::Debug for #name {
+                #[inline]
                 fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     f.debug_struct(#label) #(.field(#labels, &self.#fields))* .finish()
                 }
@@ -109,6 +109,7 @@ impl Api<'_> {
             };
             quote! {
                 #[doc = #changes]
+                #[inline]
                 pub fn #with(self, #field: f64) -> #result { Self::new(#(#others),*) }
                 #[doc = #reads]
                 pub fn #field(&self) -> f64 { self.#field }
@@ -116,6 +117,7 @@ impl Api<'_> {
         });
         quote! {
             /// The loss with these parameters. It fails if one is NaN or breaks a `require`.
+            #[inline]
             pub fn new(#(#fields: f64),*) -> #result { formula::checked([#(#fields),*]) }
             #(#accessors)*
         }
