@@ -60,11 +60,21 @@ impl<'g> Sides<'_, 'g> {
             // Each side is a limit of gradients, so for a convex loss their mean is a subgradient.
             _ => 0.5 * from_left + 0.5 * from_right,
         };
-        let inside = self.is_inside(&mut right, course).select(between, from_left);
-        let inside = self.is_inside(&mut left, course).select(inside, from_right);
-        let jumps =
-            self.jumps(&mut left, course, from_left) | self.jumps(&mut right, course, from_right);
-        self.only_on_ties(input, &self.kinks, jumps.select(selected, inside), selected)
+        let [has_left, has_right] =
+            [&mut left, &mut right].map(|view| self.is_inside(view, course));
+        let inside = has_left
+            .select(has_right.select(between, from_left), has_right.select(from_right, selected));
+        let left_jumps = self.jumps(&mut left, course, from_left);
+        let everywhere = match left_jumps | self.jumps(&mut right, course, from_right) {
+            never if never.op() == Op::Truth(false) => inside,
+            jumps => {
+                // The conditions stay, but `abs`, `min` and `max` still move to one side together.
+                let [own_left, own_right] =
+                    [&mut left, &mut right].map(|view| view.by.derivative(self.value, input));
+                jumps.select((has_left & !left_jumps).select(own_left, own_right), inside)
+            }
+        };
+        self.only_on_ties(input, &self.kinks, everywhere, selected)
     }
 
     /// The second derivative by an input, given that of the selected piece.
@@ -81,15 +91,21 @@ impl<'g> Sides<'_, 'g> {
             // The other elements of a row must not jump along with this one.
             let spoilt =
                 if is_row { self.jumps(view, course, bend) } else { selected.graph.truth(false) };
-            spoilt.select(selected, self.or_selected(view, bend, selected))
+            let bend = self.or_selected(view, bend, selected);
+            if spoilt.op() == Op::Truth(false) {
+                return bend;
+            }
+            let own_slope = view.by.derivative(self.value, input);
+            spoilt.select(view.by.derivative(own_slope, input), bend)
         };
         let mut right = View::of(self.value, course, 1.0, Set::default());
         let bend = match self.is_inside(&mut right, course) {
             always if always.op() == Op::Truth(true) => from(&mut right),
-            inside => inside.select(
-                from(&mut right),
-                from(&mut View::of(self.value, course, -1.0, Set::default())),
-            ),
+            has_right => {
+                let mut left = View::of(self.value, course, -1.0, Set::default());
+                let otherwise = self.is_inside(&mut left, course).select(from(&mut left), selected);
+                has_right.select(from(&mut right), otherwise)
+            }
         };
         self.only_on_ties(input, &self.boundaries, bend, selected)
     }

@@ -199,7 +199,7 @@ fn of_difference<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>>
         (Op::Unary(ExpM1, high), Op::Unary(ExpM1, low)) => {
             Some(between(high, low, difference(low, high)))
         }
-        (Op::Neg(a), _) => of_difference(-b, a, depth).filter(|_| !matches!(b.op(), Op::Neg(_))),
+        (Op::Neg(a), Op::Neg(b)) => of_difference(b, a, depth),
         _ if has_smooth_logarithm(a) && has_smooth_logarithm(b) && grows(a) && grows(b) => {
             let (high, low) = (exponent(a, depth)?, exponent(b, depth)?);
             Some(between(high, low, difference(low, high)))
