@@ -131,6 +131,39 @@ impl<'a> Runs<'a> {
         self.sample.formula.claims.iter().any(|claim| claim.kind == ClaimKind::Convex)
     }
 
+    /// Whether a loss of several predictions may jump. It is then not convex, so the contract has no
+    /// rule for its kinks.
+    fn has_jumps_in_several(&self) -> bool {
+        self.sample.formula.allowed.jump
+            && self.sample.has_several_predictions()
+            && !self.claims_convex()
+    }
+
+    /// Whether several predictions lie where the two sides of a jump happen to meet.
+    fn is_at_closed_jump(&self, course: &Course, value: &Reading) -> bool {
+        if !self.has_jumps_in_several() || value.boundaries().ties.is_empty() {
+            return false;
+        }
+        let count = self.sample.coordinates();
+        let side = |i, sign| {
+            (i, self.value(&Course { direction: Some(axis(count, i, sign)), ..course.clone() }))
+        };
+        let sides: Vec<_> = (0..count).flat_map(|i| [side(i, -1.0), side(i, 1.0)]).collect();
+        let slope = |reading: &Reading, i: usize| {
+            reading.with(|run| {
+                Tangents::along(axis(count, i, 1.0)).of(&mut run.trace.tape, reading.id)
+            })
+        };
+        // Where a seam stays closed, the slopes along it agree.
+        let opens = |(moved, side): &(usize, Reading)| {
+            (0..count).any(|i| {
+                i != *moved && Seam::between(&slope(value, i), &slope(side, i)) != Seam::Closed
+            })
+        };
+        sides.iter().all(|(_, side)| Seam::between(value, side) != Seam::Open)
+            && sides.iter().any(opens)
+    }
+
     /// What is right on a course that has no direction, or `None` if its precision does not tell.
     pub fn answers(&self, course: &Course, quantity: Quantity) -> Option<Answers> {
         let value = self.value(course);
@@ -153,6 +186,7 @@ impl<'a> Runs<'a> {
             }
         };
         let mut answers = only(figure(&value, 1.0));
+        answers.is_binding = !self.is_at_closed_jump(course, &value);
         if !boundaries.ties.iter().any(|tie| *tie == Reach::Many || *tie == Reach::One(coordinate))
         {
             return Some(answers);
@@ -204,6 +238,7 @@ impl<'a> Runs<'a> {
         let is_inside_known = sides.len() == 1 && boundaries.is_arbitrary;
         if (may_jump && !is_inside_known)
             || boundaries.has_tip
+            || self.has_jumps_in_several()
             || (is_grazed && !agree)
             || readings.is_empty()
         {
@@ -211,6 +246,7 @@ impl<'a> Runs<'a> {
             // At a jump the selected piece may have a kink of its own, where any rule serves.
             answers.is_binding &= !(may_jump && boundaries.is_arbitrary && sides.len() != 1);
         }
+        answers.is_binding &= !(is_hessian && boundaries.has_tip);
         if is_several {
             answers.spans = is_kink && !is_hessian;
             // Only convexity puts each component of a gradient between its one-sided slopes.

@@ -59,10 +59,7 @@ impl Tracer<'_> {
             }
             Function::Hypot => return Ok(self.hypot(&[id(self, 0)?, id(self, 1)?]).into()),
             Function::Norm => return Ok(self.hypot(&ids(self)?).into()),
-            Function::Detach => {
-                let x = id(self, 0)?;
-                return Ok(self.trace.tape.push(Step::Detach(x)).into());
-            }
+            Function::Detach => return self.detached(x),
             Function::Len => return Ok(self.trace.tape.constant(self.length as f64).into()),
             Function::Sum | Function::Mean => {
                 let (terms, tape) = (ids(self)?, &mut self.trace.tape);

@@ -81,7 +81,12 @@ impl Tangents {
             (Step::Cancel(..), _) => return Tangent::Absent,
             (_, [Tangent::At(a), Tangent::At(b)]) => {
                 let terms = [tape.through(id, 0, a), tape.through(id, 1, b)];
-                tape.sum(&terms)
+                let sum = tape.sum(&terms);
+                if tape.has_rows && tape[sum].value.is_zero() {
+                    tape.entries[sum.0].cancelled =
+                        tape[sum].cancelled + tape[terms[0]].value.size();
+                }
+                sum
             }
             (_, [Tangent::At(a), _]) => tape.through(id, 0, a),
             (_, [_, Tangent::At(b)]) => tape.through(id, 1, b),

@@ -101,6 +101,8 @@ impl<'a> Exact<'a> {
                 Some(Gap::Difference | Gap::Indeterminate) => Outcome::Indeterminate,
                 Some(Gap::Beyond) => Outcome::Overflow,
                 Some(Gap::Unresolved) => return Err(Shortfall(None)),
+                // An argument that is just outside a domain may round to its edge.
+                Some(Gap::Undefined) if trace.tape.has_breakdown() => Outcome::Indeterminate,
                 Some(Gap::Undefined) => Outcome::Undefined,
             },
         };

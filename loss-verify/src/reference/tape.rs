@@ -83,6 +83,9 @@ pub(super) struct Entry {
     pub running: Wide,
     /// How far float code can be from `value`. Unlike `running` it is 0 where every step is exact.
     pub noise: Wide,
+    /// The size of the terms that cancel exactly in this derivative, as those of `z - z[label]` do at
+    /// the label. Reverse accumulation rounds them before they meet, so they count towards `E`.
+    pub cancelled: Wide,
     pub reach: Reach,
     /// The part of the formula that this step serves.
     pub node: NodeId,
@@ -101,6 +104,8 @@ pub(super) struct Tape {
     pub node: NodeId,
     /// Whether a number was too small for the exponent range, which no precision mends.
     pub underflowed: bool,
+    /// Whether a prediction is a row.
+    pub has_rows: bool,
 }
 
 /// The error of one step of float code, in roundoffs, with a factor of 2 to spare.
@@ -134,6 +139,7 @@ impl Tape {
             precision,
             node: NodeId(0),
             underflowed: false,
+            has_rows: false,
         };
         tape.constant(0.0);
         tape.constant(1.0);
@@ -156,6 +162,7 @@ impl Tape {
         let fingerprint = self.entries.len() as u64;
         self.record(Entry {
             step: Step::Leaf(source),
+            cancelled: Wide::ZERO,
             value,
             running,
             noise,
@@ -242,11 +249,22 @@ impl Tape {
             Step::Opaque(_) => Reach::Many,
             _ => a.reach.with(b.reach),
         };
+        let cancelled = match step {
+            _ if a.cancelled.is_zero() && b.cancelled.is_zero() => Wide::ZERO,
+            Step::Mul(..) => {
+                a.cancelled * (b.value.size() + b.cancelled) + a.value.size() * b.cancelled
+            }
+            _ => {
+                self.steepness(step, 0, &value) * a.cancelled
+                    + self.steepness(step, 1, &value) * b.cancelled
+            }
+        };
         let is_copy = matches!(step, Step::Detach(_) | Step::Opaque(_));
         let fingerprint =
             if is_copy { a.fingerprint } else { mix(mix(kind, a.fingerprint), b.fingerprint) };
         self.record(Entry {
             step,
+            cancelled,
             value,
             running,
             noise,

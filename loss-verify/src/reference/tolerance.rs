@@ -66,7 +66,7 @@ impl Tolerance {
         let entry = reading.entry();
         match entry.value {
             Value::Finite(ball) if ball.least() <= self.ceiling() => {
-                Ok(Some((ball, entry.running)))
+                Ok(Some((ball, entry.running + entry.cancelled)))
             }
             _ if reading.gap() == Some(Gap::Unresolved) => Err(Shortfall(None)),
             _ => Ok(None),

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use loss_formula::{Comparison, Formula, InputKind, NodeId, Op, Point};
+use loss_formula::{Comparison, Formula, InputKind, Node, NodeId, Op, Point};
 
 use super::derive::Tangents;
 use super::tape::{Entry, Id, Reach, Source, Step, Tape};
@@ -138,7 +138,11 @@ impl From<Id> for Number {
 }
 
 /// An operand that has yet to be run: one element of it, or all.
-pub(super) struct Need(NodeId, Option<usize>);
+pub(super) struct Need {
+    node: NodeId,
+    element: Option<usize>,
+    is_detached: bool,
+}
 
 pub(super) struct Tracer<'a> {
     pub sample: &'a Sample<'a>,
@@ -146,6 +150,8 @@ pub(super) struct Tracer<'a> {
     pub length: usize,
     cells: Vec<Cell>,
     element: usize,
+    /// Under `detach` the prediction is data, so a node that reads it is run a second time.
+    is_detached: bool,
     pub trace: Trace,
 }
 
@@ -161,8 +167,18 @@ impl Trace {
             is_fragile: false,
             tangents: course.direction.clone().map(Tangents::along),
         };
-        let cells = vec![Cell::Empty; formula.nodes.len() * length];
-        let mut tracer = Tracer { sample, turns: &course.turns, length, cells, element: 0, trace };
+        let cells = vec![Cell::Empty; 2 * formula.nodes.len() * length];
+        let mut tracer = Tracer {
+            sample,
+            turns: &course.turns,
+            length,
+            cells,
+            element: 0,
+            is_detached: false,
+            trace,
+        };
+        tracer.trace.tape.has_rows =
+            formula.prediction_inputs().iter().any(|input| input.kind == InputKind::Row);
         if let Cell::Number(number) = tracer.run(formula.value, 0) {
             tracer.trace.value = number.id;
         }
@@ -188,13 +204,16 @@ impl Tracer<'_> {
     }
 
     fn slot(&self, node: NodeId, element: usize) -> usize {
-        node.0 * self.length + if self.sample.formula.nodes[node.0].is_row { element } else { 0 }
+        let Node { is_row, depends, .. } = &self.sample.formula.nodes[node.0];
+        let copy = usize::from(self.is_detached && depends.prediction);
+        (2 * node.0 + copy) * self.length + if *is_row { element } else { 0 }
     }
 
     /// Runs a node and whatever it needs, on a stack of its own: a formula may be very deep.
     fn run(&mut self, root: NodeId, element: usize) -> Cell {
-        let mut pending = vec![(root, element)];
-        while let Some(&(node, element)) = pending.last() {
+        let mut pending = vec![(root, element, false)];
+        while let Some(&(node, element, is_detached)) = pending.last() {
+            self.is_detached = is_detached;
             let slot = self.slot(node, element);
             if !matches!(self.cells[slot], Cell::Empty) {
                 pending.pop();
@@ -203,9 +222,9 @@ impl Tracer<'_> {
             (self.trace.tape.node, self.element) = (node, element);
             match self.step(node) {
                 Ok(cell) => self.cells[slot] = cell,
-                Err(Need(operand, Some(element))) => pending.push((operand, element)),
-                Err(Need(operand, None)) => {
-                    pending.extend((0..self.width(operand)).rev().map(|i| (operand, i)))
+                Err(Need { node, element, is_detached }) => {
+                    let elements = element.map_or(0..self.width(node), |one| one..one + 1);
+                    pending.extend(elements.rev().map(|element| (node, element, is_detached)));
                 }
             }
         }
@@ -214,7 +233,9 @@ impl Tracer<'_> {
 
     fn cell(&self, node: NodeId, element: usize) -> Result<Cell, Need> {
         match self.cells[self.slot(node, element)] {
-            Cell::Empty => Err(Need(node, Some(element))),
+            Cell::Empty => {
+                Err(Need { node, element: Some(element), is_detached: self.is_detached })
+            }
             cell => Ok(cell),
         }
     }
@@ -230,9 +251,18 @@ impl Tracer<'_> {
         self.number_at(node, self.element)
     }
 
+    pub fn detached(&mut self, node: NodeId) -> Result<Number, Need> {
+        let outer = std::mem::replace(&mut self.is_detached, true);
+        let number = self.number(node);
+        self.is_detached = outer;
+        number
+    }
+
     pub fn row(&self, node: NodeId) -> Result<Vec<Number>, Need> {
         (0..self.length)
-            .map(|element| self.number_at(node, element).map_err(|_| Need(node, None)))
+            .map(|element| {
+                self.number_at(node, element).map_err(|need| Need { element: None, ..need })
+            })
             .collect()
     }
 
@@ -319,7 +349,7 @@ impl Tracer<'_> {
     fn input(&mut self, input: usize) -> Id {
         let Sample { formula, point, .. } = self.sample;
         let element = if formula.inputs[input].kind == InputKind::Row { self.element } else { 0 };
-        let source = if formula.inputs[input].argument < formula.predictions {
+        let source = if formula.inputs[input].argument < formula.predictions && !self.is_detached {
             Source::Coordinate(point[..input].iter().map(Vec::len).sum::<usize>() + element)
         } else {
             Source::Datum

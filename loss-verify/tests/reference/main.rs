@@ -84,6 +84,19 @@ fn detach_holds_its_argument_fixed() {
 }
 
 #[test]
+fn a_condition_under_detach_is_no_boundary() {
+    assert_eq!(
+        accepted(
+            "(p) { detach(signum(p) + 2) * p }",
+            &[&[0.0]],
+            Quantity::Gradient(0),
+            &[1.0, 2.0, 3.0]
+        ),
+        [2.0]
+    );
+}
+
+#[test]
 fn coordinates_count_through_the_predictions() {
     let declaration = "((a, z: [_]), y) { a * sum(z * z) * y }";
     let gradient = |i| {

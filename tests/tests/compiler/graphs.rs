@@ -14,7 +14,7 @@ use crate::grammar::Declaration;
 use crate::trial::{Probe, Tally};
 
 /// How many faults are shrunk and shown.
-const SHOWN: usize = 40;
+const SHOWN: usize = 20;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
@@ -66,6 +66,24 @@ fn shrink(mut declaration: Declaration, mut fault: String, seed: u64) -> String 
         (declaration, fault) = next;
     }
     format!("seed {seed}: {}\n    {fault}", declaration.text("Random"))
+}
+
+#[test]
+fn rare_meetings_of_rewrites_jumps_and_kinks_agree_with_the_reference() {
+    let declarations = [
+        "(p) { ln(-sigmoid(p) - -sigmoid(2 * p)) }",
+        "(p) { ln(-sigmoid(p) - sigmoid(2 * p)) }",
+        "(p) { allow jump; detach(signum(p) * (2 * p - 1)) * p }",
+        "(p, y) { if p == 0.5 { 0 } else { (p - 0.5) * ln(p * y) } }",
+        "(p, t) { allow jump; if p >= 0 { max(p, 0) - p * t + ln_1p(exp(-abs(p))) } else { 1 } }",
+        "(z: [_]) { allow jump; sum(if z > -1 { (max(z, 0) - abs(z) / 2) * exp(z) } else { 1 }) }",
+        "(z: [_], v: [_]) { allow jump; -sum(v * log_softmax(if z > 0 { 1 } else { z })) }",
+        "(z: [_], label: usize) { dot(softmax(max(0, 1 + z - z[label])), z) }",
+    ];
+    for declaration in declarations {
+        let formula = format!("Rare{declaration}").parse().unwrap();
+        assert_eq!(try_formula(&formula, 0, 200, &mut Tally::default()), Ok(()), "{declaration}");
+    }
 }
 
 #[test]
