@@ -1,0 +1,3 @@
+"""My losses."""
+
+from .my_losses import *  # noqa: F403
