@@ -10,10 +10,10 @@ loss_core::loss! {
     }
 
     // The curvature for a loss that rises at `slope` from a kink: that of the parabola through the
-    // kink, whose Newton step reaches the target at any scale. Without the floor on the distance,
-    // a sample that is already fitted would hold its whole leaf still.
+    // kink, whose Newton step reaches the target at any scale. The distance is floored at a few
+    // roundings of an f32. A higher floor would overshoot on targets that lie far from 0.
     fn toward_kink(slope, pred, target) {
-        let distance = max(abs(pred - target), 0.003 * (abs(pred) + abs(target)));
+        let distance = max(abs(pred - target), 1e-6 * (abs(pred) + abs(target)));
         if distance > 0 { slope / distance } else { 0 }
     }
 
