@@ -30,7 +30,24 @@ def field() -> Any:
     return records["number"]
 
 
-DTYPES = ["?", "i1", "i2", "i4", "i8", "q", "u1", "u2", "u4", "u8", "f2", "f4", "g", ">f8", ">i2", "O"]
+DTYPES = [
+    "?",
+    "i1",
+    "i2",
+    "i4",
+    "i8",
+    "q",
+    "u1",
+    "u2",
+    "u4",
+    "u8",
+    "f2",
+    "f4",
+    "g",
+    ">f8",
+    ">i2",
+    "O",
+]
 PANDAS = ["float64", "Float64", "Float32", "Int64", "boolean", "category", "Sparse[float]"]
 FORMS = {
     **{dtype: BITS.astype(dtype) for dtype in DTYPES},
@@ -55,7 +72,9 @@ def test_any_form_serves_as_prediction_data_and_weights(form: Any) -> None:
     assert loss.value([1, 2, 3, 4], np.zeros(4), weights=form, reduction="sum") == 26
 
 
-@pytest.mark.parametrize(("given", "computed"), [("f2", "f4"), (">f4", "f4"), ("f8", "f8"), ("i4", "f8")])
+@pytest.mark.parametrize(
+    ("given", "computed"), [("f2", "f4"), (">f4", "f4"), ("f8", "f8"), ("i4", "f8")]
+)
 def test_the_prediction_sets_the_float_type(given: str, computed: str) -> None:
     assert SquaredError().gradient(BITS.astype(given), BITS).dtype == np.dtype(computed)
 

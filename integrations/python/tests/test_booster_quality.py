@@ -23,7 +23,9 @@ def ratio(host: str, weighted: bool, loss: Any, built_in: Any, data: Any, score:
     totals = np.zeros(2)
     for train, test in KFold(3, shuffle=True, random_state=0).split(x):
         given = weights[train] if weighted else None
-        for side, objective in enumerate([OBJECTIVES[host](loss, y[train], weights=given), built_in]):
+        for side, objective in enumerate(
+            [OBJECTIVES[host](loss, y[train], weights=given), built_in]
+        ):
             scores = fit(host, objective, x[train], y[train], given)(x[test]).astype(np.float64)
             totals[side] += score(y[test], scores, weights[test])
     print(f"{host} {loss!r} weighted={weighted}: {totals[0] / totals[1]:.3f}")

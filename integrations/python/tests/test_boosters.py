@@ -42,6 +42,10 @@ def test_xgboost_calls_back_as_the_adapter_assumes() -> None:
     assert_allclose(model.predict(xgboost.DMatrix(X)), 0.5)
 
 
+def test_xgboost_itself_makes_no_split_on_tiny_targets() -> None:
+    assert np.ptp(fit("xgboost", {}, X, SIGNAL * 1e-5, None, rounds=3)(X)) == 0
+
+
 def test_lightgbm_calls_back_as_the_adapter_assumes() -> None:
     seen = []
 
@@ -75,7 +79,10 @@ def test_xgboost_estimators_agree_with_the_built_in() -> None:
         objective = loss_rs.xgboost.Objective(loss, y, weights=WEIGHTS)
         common = {"n_estimators": 3, "n_jobs": 1, "max_depth": 2}
         ours = estimator(
-            objective=objective, eval_metric=objective.metric, **getattr(objective, params), **common
+            objective=objective,
+            eval_metric=objective.metric,
+            **getattr(objective, params),
+            **common,
         )
         evals = {"eval_set": [(X, y)], "sample_weight_eval_set": [WEIGHTS], "verbose": False}
         ours = pickle.loads(pickle.dumps(ours.fit(X, y, sample_weight=WEIGHTS, **evals)))
@@ -100,7 +107,12 @@ def test_lightgbm_estimators_agree_with_the_built_in() -> None:
         ours = estimator(n_estimators=3, **objective.params, **QUIET)
         evals = {"eval_X": frame.copy(), "eval_y": y, "eval_sample_weight": [WEIGHTS]}
         ours.fit(
-            frame, y, WEIGHTS, init_model=objective.init_model, eval_metric=objective.metric, **evals
+            frame,
+            y,
+            WEIGHTS,
+            init_model=objective.init_model,
+            eval_metric=objective.metric,
+            **evals,
         )
         scores = pickle.loads(pickle.dumps(ours)).predict(frame, raw_score=True)
         theirs = estimator(n_estimators=3, **QUIET).fit(frame, y, WEIGHTS)
@@ -117,10 +129,10 @@ def test_each_loss_learns_or_says_that_it_cannot(host: str, any_loss: loss_rs.Lo
     name = type(any_loss).__name__
     if name in NO_CURVATURE:
         with pytest.raises(ValueError, match=r"curvature|no data"):
-            OBJECTIVES[host](any_loss, *data)
+            OBJECTIVES[host](any_loss, *data, row_len=3)
         return
     if name == "Dpo":
-        with pytest.raises(ValueError, match="no constant prediction"):
+        with pytest.raises(ValueError, match="`start`"):
             OBJECTIVES[host](any_loss, *data)
     objective = OBJECTIVES[host](any_loss, *data, start=0 if name == "Dpo" else None)
     x = np.column_stack(data).astype(float)
@@ -132,7 +144,7 @@ def test_each_loss_learns_or_says_that_it_cannot(host: str, any_loss: loss_rs.Lo
 
 
 @both_hosts
-@pytest.mark.parametrize(("scale", "offset"), [(1e-4, 0), (1e6, 0), (1, 1e4)])
+@pytest.mark.parametrize(("scale", "offset"), [(1e-2, 0), (1e6, 0), (1, 1e4)])
 def test_a_kinked_loss_learns_in_any_units(host: str, scale: float, offset: float) -> None:
     y = (Y - 100) * scale + offset
     scores = fit(host, OBJECTIVES[host](loss_rs.AbsoluteError(), y), X, y, None)(X)

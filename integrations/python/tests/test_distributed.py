@@ -87,16 +87,17 @@ def dask_driver() -> None:
     objective = Objective(loss_rs.Huber(), y, weights=weights)
     own: Any = {"obj": objective, "custom_metric": objective.metric, "verbose_eval": False}
 
-    local: Any = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    http: Any = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    local: Any = {"host": "127.0.0.1", "dashboard_address": None}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs=http, **local) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
         distributed.Client(cluster) as client,
     ):
 
         def spread(array: Any) -> Any:
             halves = zip(np.split(array, 2), cluster.scheduler.workers, strict=True)
-            futures = [client.scatter(half, workers=[worker], hash=False) for half, worker in halves]
+            futures = [
+                client.scatter(half, workers=[worker], hash=False) for half, worker in halves
+            ]
             shape = (200, *array.shape[1:])
             return dask.array.concatenate(
                 [dask.array.from_delayed(it, shape, array.dtype) for it in futures]

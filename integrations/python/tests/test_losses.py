@@ -113,7 +113,9 @@ def _large_value(loss: Huber) -> float:
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", sorted({*multiprocessing.get_all_start_methods()} - {"forkserver"}))
+@pytest.mark.parametrize(
+    "method", sorted({*multiprocessing.get_all_start_methods()} - {"forkserver"})
+)
 def test_a_worker_computes_after_the_threads_have_started(method: str) -> None:
     assert _large_value(Huber(2)) == 4
     with multiprocessing.get_context(method).Pool(1) as pool:

@@ -213,7 +213,7 @@ def _is_module(code: object) -> bool:
 
 
 def _place_of_weights(code: Any, arguments: int, taken: Iterable[str]) -> str | None:
-    """The keyword of the weights, "" if they follow the arguments, or None if they are not taken."""
+    """The keyword of the weights, "" if they follow the arguments, or None if there are none."""
     try:
         parameters = inspect.signature(code.forward if _is_module(code) else code).parameters
     except ValueError:

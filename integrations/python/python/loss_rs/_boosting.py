@@ -20,6 +20,8 @@ Doubles = NDArray[np.float64]
 POISSON_STEP = 0.7
 # How many samples are used to find out what kind of loss it is.
 _PROBES = 128
+# A mean curvature below this is that of a loss that has fallen until it underflowed.
+_FLAT = 1e-100
 
 
 class Boosting(ABC):
@@ -76,6 +78,12 @@ class Boosting(ABC):
         self._follows_target = self._find_followers(probes)
         curvature = self._newton(self._constant(self.start, columns), columns, sample_weights)[1]
         self._start_scale = self._unit_scale(curvature.sum(0), sample_weights.sum())
+        is_flat = curvature.sum() < _FLAT * sample_weights.sum() and not self._follows_target.any()
+        if is_flat and start is None:
+            raise ValueError(
+                f"{kernel.name} has no slope left to learn from at its best constant, "
+                f"{self.start.tolist()}: give a `start`"
+            )
 
         usual_factor = self._usual_factor(probes)
         self.hessian_factor = usual_factor if hessian_factor is None else float(hessian_factor)
@@ -210,7 +218,7 @@ class Boosting(ABC):
             moved = self._best_constant([target + shift, *probes[1:]], None)
         except ValueError:
             return np.zeros(self.outputs, dtype=bool)
-        return np.abs(moved - shift) < shift / 4
+        return np.asarray(np.abs(moved - shift) < shift / 4)
 
     def _usual_factor(self, probes: list[Array]) -> float:
         """Knows softmax and Poisson by their behaviour, whoever declared them."""

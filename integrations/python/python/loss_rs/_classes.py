@@ -29,7 +29,9 @@ def export(module: ModuleType, home: str, kernels: list[Kernel]) -> None:
 
 def _declare(name: str, kernel: Kernel, home: str) -> type:
     by_position = Parameter.POSITIONAL_OR_KEYWORD
-    parameters = _names((name for name, _ in kernel.parameters), [*dir(Loss), "declaration", "self"])
+    parameters = _names(
+        (name for name, _ in kernel.parameters), [*dir(Loss), "declaration", "self"]
+    )
     constructor = Signature(
         [
             Parameter(name, by_position, default=default)

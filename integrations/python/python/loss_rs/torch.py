@@ -88,7 +88,7 @@ class Criterion(torch.nn.Module):
     def _evaluate(self, arguments: tuple[Any, ...], weights: Any, reduction: Any) -> Tensor:
         reduction = self.reduction if reduction is None else _checked(reduction, self.distributed)
         call, tensors = _prepare(self.loss._kernel, arguments, weights, reduction, self.fused)
-        value: Tensor = _Value.apply(call, *tensors)  # type: ignore[no-untyped-call]
+        value: Tensor = _Value.apply(call, *tensors)
         if self.distributed:
             group = None if self.distributed is True else self.distributed
             return _over_all_processes(value, call, tensors, group)
@@ -296,7 +296,7 @@ class _Value(torch.autograd.Function):
         for position, slope in enumerate(slopes):
             if ctx.needs_input_grad[1 + position]:
                 if torch.is_grad_enabled():
-                    slope = _Slope.apply(call, slope, *tensors)  # type: ignore[no-untyped-call]
+                    slope = _Slope.apply(call, slope, *tensors)
                 along_row = call.reduction == "none" and call.rows[position]
                 gradient[position] = slope * (upstream.unsqueeze(-1) if along_row else upstream)
         return None, *gradient
@@ -319,7 +319,7 @@ class _Slope(torch.autograd.Function):
                 f"{call.kernel.name} cannot be differentiated twice: it predicts several numbers "
                 "for each sample, and only the diagonal of its Hessian is derived"
             )
-        second = _Curvature.apply(call, *tensors)  # type: ignore[no-untyped-call]
+        second = _Curvature.apply(call, *tensors)
         return None, None, upstream * second, *[None] * (len(tensors) - 1)
 
 
