@@ -91,6 +91,18 @@ impl<'a> Probes<'a> {
         self.extreme.get_or_init(|| self.draw(Spread::Extreme, if self.is_main() { 32 } else { 6 }))
     }
 
+    /// The extreme samples with their tiniest numbers raised, for the default rule. No way to write
+    /// `y * exp(760)` works just because `y` is 1e-230, and only `claim accurate` asks for that.
+    pub fn harsh(&self) -> Vec<Point> {
+        let least =
+            self.precision.round(if self.precision == Precision::Single { 1e-9 } else { 1e-20 });
+        let mut points = self.extreme().to_vec();
+        let tiny = points.iter_mut().flatten().flatten().filter(|x| **x != 0.0 && x.abs() < least);
+        tiny.for_each(|x| *x = least.copysign(*x));
+        points.retain(|point| self.admits(point));
+        points
+    }
+
     pub fn boundaries(&self) -> &[Boundary] {
         self.boundaries.get_or_init(|| {
             let crossings =

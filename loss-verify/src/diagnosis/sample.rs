@@ -154,8 +154,8 @@ impl Examinee<'_> {
     fn tail(&self, quantity: Quantity) -> Tail {
         *self.notes.tail[quantity as usize].get_or_init(|| {
             let trials = self.probes.iter().flat_map(|probes| {
-                let large = probes.extreme().iter().filter(|point| magnitude(point) >= LARGE);
-                large.map(|point| Trial::single(&probes.parameters, point))
+                let large = probes.harsh().into_iter().filter(|point| magnitude(point) >= LARGE);
+                large.map(|point| Trial::single(&probes.parameters, &point))
             });
             let failures = trials.filter_map(|trial| self.failure(quantity, &trial));
             let tails = failures

@@ -101,7 +101,8 @@ impl<F: Fn(Quantity, &Trial) -> Option<Failure>> Search<F> {
         for (sample, input, element) in places.into_iter().take(MOST_NUMBERS) {
             let x = self.best.trial.samples[sample][input][element];
             let small = [0.0, 1.0, -1.0, 2.0, -2.0, 0.5];
-            let large = [20.0, 100.0, 1000.0].map(|size: f64| size.copysign(x));
+            let large =
+                [3.0, 4.0, 10.0, 20.0, 100.0, 1e3, 1e4, 1e6].map(|size: f64| size.copysign(x));
             let large = large.into_iter().filter(|size| size.abs() < x.abs());
             let near = [1.0, 8.0, 1024.0].map(|grid| (x * grid).round() / grid);
             for plain in small

@@ -210,7 +210,7 @@ impl Examination<'_> {
                         check,
                         examinee,
                         probes,
-                        probes.extreme().iter().chain(probes.ordinary()),
+                        probes.harsh().iter().chain(probes.ordinary()),
                     );
                 }
             });
@@ -245,7 +245,7 @@ impl Examination<'_> {
     /// Tiny, huge and nearly cancelling inputs.
     pub fn extreme_inputs(&self) {
         for (examinee, probes) in self.settings() {
-            self.hold_each("extreme inputs", examinee, probes, probes.extreme());
+            self.hold_each("extreme inputs", examinee, probes, &probes.harsh());
         }
     }
 
