@@ -23,8 +23,10 @@ impl Examinee<'_> {
             _ if failure.is_not_finite() => {
                 let (cause, place) =
                     match (survey.is_finite, on_boundary, magnitude(point) >= LARGE) {
+                        (true, true, _) if self.is_right_beside(failure) => {
+                            (Cause::NotFinite, " at a single point, such as a kink")
+                        }
                         (true, _, true) => (Cause::Overflow, " for large inputs"),
-                        (true, true, _) => (Cause::NotFinite, " on a boundary"),
                         _ => (Cause::NotFinite, ""),
                     };
                 let summary = format!(

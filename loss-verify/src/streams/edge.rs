@@ -272,6 +272,13 @@ impl Examination<'_> {
                 ..Trial::new(&examinee.main().parameters, &samples, examinee.weights(&WEIGHTS))
             };
             self.hold(Stream::Edge, check, examinee, Quantity::Value, &trial);
+            // The rounding errors of one pattern of terms can happen to cancel.
+            let other = Trial {
+                samples: samples[1..].to_vec(),
+                weights: vec![1.0; samples.len() - 1],
+                ..trial.clone()
+            };
+            self.hold(Stream::Edge, check, examinee, Quantity::Value, &other);
             self.hold(
                 Stream::Edge,
                 check,
