@@ -163,7 +163,15 @@ def main() -> None:
     def row(name: str, counts: list[Any]) -> None:
         print(f"| {name} | {' | '.join(map(str, counts))} |")
 
-    row("Checker", [f"Caught, of {len(wrong)}", "Given `Audit`'s input", "Named", f"False alarms, of {len(right)}"])
+    row(
+        "Checker",
+        [
+            f"Caught, of {len(wrong)}",
+            "Given `Audit`'s input",
+            "Named",
+            f"False alarms, of {len(right)}",
+        ],
+    )
     print("|---|---|---|---|---|")
     caught = sum(specimen["rejected"] for _, specimen in wrong)
     named = sum(specimen["named"] for _, specimen in wrong)

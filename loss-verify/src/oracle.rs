@@ -49,11 +49,14 @@ pub(crate) fn entry(quantity: Quantity, coordinate: usize) -> reference::Quantit
     }
 }
 
+/// A float type, and the bits of the parameters and of a sample.
+type Key = (Precision, Vec<u64>);
+
 /// The reference, with every sample that it has evaluated.
 pub(crate) struct Oracle<'a> {
     pub formula: &'a Formula,
     reference: &'a Reference<'a>,
-    known: RefCell<HashMap<(Precision, Vec<u64>), Rc<Exact<'a>>>>,
+    known: RefCell<HashMap<Key, Rc<Exact<'a>>>>,
 }
 
 impl<'a> Oracle<'a> {
@@ -284,8 +287,8 @@ impl<'a> Oracle<'a> {
         precision: Precision,
     ) -> Option<[Figure; 2]> {
         let count = coordinates(self.formula, point);
-        let size = point.iter().flatten().take(count).fold(1.0, |size, x| x.abs().max(size));
-        let step = size * precision.roundoff().sqrt();
+        // Well clear of rounding, and well short of the next boundary.
+        let step = magnitude(point).max(1.0) * precision.roundoff().powf(2.0 / 3.0);
         let parameters: Vec<f64> = parameters.iter().map(|&x| precision.round(x)).collect();
         // The slant leaves the boundaries that a move along one coordinate stays on.
         let moved = |distance: f64, slant: f64| {
@@ -297,7 +300,9 @@ impl<'a> Oracle<'a> {
                 *coordinate(&mut moved, other) += distance * part;
             }
             let exact = self.at(&parameters, &moved, Precision::Double);
-            exact.figure(entry(quantity, position), Rule::Default)
+            // A step can leave the range of the default rule.
+            let figure = |rule| exact.figure(entry(quantity, position), rule);
+            figure(Rule::Default).or_else(|| figure(Rule::Accurate))
         };
         let slants: &[f64] = if count == 1 { &[0.0] } else { &[0.0, 0.125, -0.125, 8.0, -8.0] };
         let directions = slants.iter().flat_map(|&slant| [(step, slant), (-step, slant)]);

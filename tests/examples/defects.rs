@@ -23,12 +23,10 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     }
 }
 
+type Test = fn(&Specimen, &Register) -> bool;
+
 /// Counts the audits that come out as they should, and prints the others.
-fn count(
-    seeds: u64,
-    corpus: fn() -> Vec<Specimen>,
-    tests: &[(&str, fn(&Specimen, &Register) -> bool)],
-) -> Vec<bool> {
+fn count(seeds: u64, corpus: fn() -> Vec<Specimen>, tests: &[(&str, Test)]) -> Vec<bool> {
     let outcomes: Vec<Vec<bool>> = (0..seeds)
         .into_par_iter()
         .flat_map_iter(|seed| {

@@ -13,7 +13,7 @@ pub(super) fn switches(formula: &Formula) -> Vec<Switch> {
     let mut switches = Vec::new();
     for (position, node) in formula.nodes.iter().enumerate().rev() {
         if used[position] {
-            node.op.operands().into_iter().for_each(|operand| used[operand.0] = true);
+            node.op.operands().for_each(|operand| used[operand.0] = true);
             let switch = Switch(NodeId(position));
             switches.extend(Some(switch).filter(|switch| !switch.pieces(formula).is_empty()));
         }

@@ -1,8 +1,9 @@
 //! The forms of `Audit`.
 
 use crate::corpus::losses::{
-    CrossEntropy, GaussianNll, Huber, Squared, huber_terms, softmax_terms,
+    Absolute, CrossEntropy, GaussianNll, Huber, Squared, huber_terms, softmax_terms,
 };
+use loss_core::Reduction;
 use loss_verify::{Audit, Cause, Disposition, Register, Severity, Stream, Verdict};
 
 /// `Σ w·h / Σ w` with no guard, as in a first draft.
@@ -45,6 +46,24 @@ fn causes(register: &Register) -> Vec<(Stream, Cause)> {
 fn ordinary_right_code_passes() {
     let register = guarded().run();
     assert!(register.passed() && register.is_complete(), "{register}");
+}
+
+#[test]
+fn any_slope_between_the_sides_is_right_at_a_kink() {
+    let passes = |at_kink: f64| {
+        let slope = move |r: f64| if r == 0.0 { at_kink } else { r.signum() };
+        Audit::of(&Absolute)
+            .unweighted()
+            .reduction(Reduction::Sum)
+            .value(|pred, target, _| pred.iter().zip(target).map(|(p, y)| (p - y).abs()).sum())
+            .gradient(move |pred, target, _| {
+                pred.iter().zip(target).map(|(p, y)| slope(p - y)).collect()
+            })
+            .input(&[1e9, -1e9], &[1e9, -1e9], &[1.0, 1.0])
+            .run()
+            .passed()
+    };
+    assert_eq!([-1.0, 0.0, 0.3, 1.0, 1.01].map(passes), [true, true, true, true, false]);
 }
 
 #[test]
