@@ -297,6 +297,7 @@ fn descent(left: &Reading, right: &Reading) -> Vec<Reading> {
         (left_fall.max(right_fall) <= slack, &level),
     ]
     .into_iter()
-    .filter_map(|(is_right, reading)| is_right.then(|| reading.clone()))
+    .filter(|(is_right, _)| *is_right)
+    .map(|(_, reading)| reading.clone())
     .collect()
 }

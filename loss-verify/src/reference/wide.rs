@@ -34,6 +34,7 @@ impl Wide {
     }
 
     #[inline(always)]
+    #[expect(clippy::manual_range_contains, reason = "unoptimised, `contains` is several calls")]
     fn normal(mantissa: f64, blocks: i64) -> Self {
         let size = if mantissa < 0.0 { -mantissa } else { mantissa };
         if size >= HIGH || size < LOW {
