@@ -285,7 +285,11 @@ fn binary<'g>(function: Binary, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
             let exponent = b.literal().map_or(1, |n| n as i32);
             a * (1..exponent).fold(a.number(1.0), |sum, _| 1.0 + (1.0 + a) * sum)
         }
-        Binary::LnAddExp => a.call2(Binary::Max, b) + decay(a - b).call(Unary::Ln1pUnit),
+        Binary::Share if a.can_be_infinite() => {
+            (a.equals(INFINITY) & a.exceeds(b)).select(1.0, a / (a + b))
+        }
+        Binary::Share => a / (a + b),
+        Binary::LnAddExp => a.call2(Binary::Max, b) + decay(a.gap_to(b)).call(Unary::Ln1pUnit),
         Binary::LnMul => {
             is_extreme(a * b, a.exceeds(0.0) & b.exceeds(0.0)).select(ln(a) + ln(b), ln(a * b))
         }

@@ -4,7 +4,7 @@
 //! It may drop an undefined operand: where the value is NaN, the derivatives are not used.
 
 use crate::algebra::{Product, constant};
-use crate::graph::{Along, Expr, Level, Op, Operand, Reduce, Unary};
+use crate::graph::{Along, Binary, Expr, Level, Op, Operand, Reduce, Unary};
 use crate::names::is_extreme;
 
 /// How deep the pieces of a derivative are searched and rebuilt.
@@ -76,7 +76,7 @@ fn coefficient(x: Expr<'_>, level: Level) -> (Expr<'_>, Expr<'_>) {
         }
         Op::Mul(_, k, rest) if k.level() < level => (k, rest),
         Op::Mul(_, rest, k) if k.level() < level => (k, rest),
-        Op::Div(rest, k) if k.level() < level => (one / k, rest),
+        Op::Div(rest, k) if k.is_uniform() => (one / k, rest),
         _ => (one, x),
     }
 }
@@ -149,7 +149,9 @@ fn cancelling<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     if let Some((zero, large)) =
         [(a, b), (b, a)].into_iter().find(|pair| pair.0.cancels_overflow_of(pair.1))
     {
-        return zero.scale(large);
+        // A product with another exponential can overflow where this one underflows.
+        let overflows_too = matches!(zero.op(), Op::Mul(_, _, other) if other != large);
+        return if overflows_too { zero.either_scales(large) } else { zero.scale(large) };
     }
     match (cancels(a, b), cancels(b, a)) {
         _ if a == b => a * b,
@@ -174,6 +176,7 @@ fn vanishes(x: Expr<'_>, depth: usize) -> bool {
                 _,
             ) => true,
             Op::Along(kind, _) => kind != Along::LogSoftmax,
+            Op::Binary(Binary::Share, ..) => true,
             Op::Reduce(Reduce::Sum, a) => inner(a),
             Op::Neg(a) | Op::Div(a, _) | Op::Ratio(a, _) | Op::Powi(a, 1..) | Op::Pick(a, _) => {
                 inner(a)

@@ -1,6 +1,6 @@
 //! Expressions as people read them, in the syntax of the language.
 
-use crate::graph::{Along, Expr, Map, Name, Op, Reduce, Unary, reach};
+use crate::graph::{Along, Binary, Expr, Map, Name, Op, Reduce, Unary, reach};
 use crate::names::{EXTREME, Names, SERIES, SQUARE};
 use std::f64::consts::{E, LN_2, PI};
 
@@ -128,6 +128,10 @@ fn print<'g>(x: Expr<'g>, of: &dyn Fn(Expr<'g>) -> Text) -> Text {
             (format!("sigmoid({}) * sigmoid(-{})", of(a).0, at_least(a, Product)), Product)
         }
         Op::Unary(function, a) => call(function.entry().name, &[a]),
+        Op::Binary(Binary::Share, a, b) => (
+            format!("{} / ({} + {})", at_least(a, Product), at_least(a, Sum), at_least(b, Sum)),
+            Product,
+        ),
         Op::Binary(function, a, b) => call(function.entry().name, &[a, b]),
         Op::Compare(comparison, a, b) => (infix(a, comparison.symbol(), b, Sum, Sum).0, Comparison),
         Op::Switch(a, b) => (infix(a, ">", b, Sum, Sum).0, Comparison),

@@ -207,6 +207,12 @@ impl<'g> Differentiator<'g> {
     /// The derivative of `sum(weights * row)` with the weights held fixed.
     fn weighted_sum(&mut self, row: Expr<'g>, weights: Expr<'g>, by: By<'g>) -> Expr<'g> {
         let Some(input) = row_input(row, by) else {
+            let (row, weights) = match row.op() {
+                Op::Along(Along::LogSoftmax, logits) => {
+                    (logits, through_log_softmax(logits, weights))
+                }
+                _ => (row, weights),
+            };
             return weights.times(self.tangent(row, by)).total();
         };
         let mut result = row.number(0.0);

@@ -275,6 +275,16 @@ impl<'g> Expr<'g> {
         self.graph.make(Op::Pick(self, index))
     }
 
+    /// The difference of two logarithms, which is 0 where both are of 0.
+    pub(crate) fn gap_to(self, other: Self) -> Self {
+        let lowest = f64::NEG_INFINITY;
+        if self.range().low > lowest || other.range().low > lowest {
+            return self - other;
+        }
+        let is_void = !(self.exceeds(lowest) | other.exceeds(lowest));
+        is_void.called(crate::names::EXTREME).select(0.0, self - other)
+    }
+
     /// Whether a condition holds for any element.
     pub(crate) fn anywhere(self) -> Self {
         if self.is_row() { self.select(1.0, 0.0).reduce(Reduce::Sum).exceeds(0.0) } else { self }

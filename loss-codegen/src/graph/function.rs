@@ -75,6 +75,8 @@ pub enum Binary {
     Direction,
     /// (1 + a)ⁿ - 1, for a whole number n from 2.
     Powi1pM1,
+    /// a / (a + b), for a, b ≥ 0.
+    Share,
     /// ln(eᵃ + eᵇ)
     LnAddExp,
     /// ln(a · b), for a, b ≥ 0.
@@ -268,12 +270,21 @@ impl Binary {
                 },
                 |[a, n], _, [da, _]| n.times((1.0 + a).call2(Powf, n - 1.0)).times(da),
             ),
+            Share => entry(
+                "share",
+                9,
+                |a, b| {
+                    Range::UNIT
+                        .or_nan(!a.nonzero && !b.nonzero || !a.is_bounded() && !b.is_bounded())
+                },
+                |[a, b], y, [da, db]| b.call2(Share, a).times(da).minus(y.times(db)).over(a + b),
+            ),
             LnAddExp => entry(
                 "ln_add_exp",
                 35,
                 |a, b| larger(a, b).plus(Range::new(0.0, LN_2)),
                 |[a, b], _, [da, db]| {
-                    let gap = a - b;
+                    let gap = a.gap_to(b);
                     let first = gap.call(Unary::Sigmoid).times(da);
                     first.plus((-gap).call(Unary::Sigmoid).times(db))
                 },

@@ -61,8 +61,11 @@ fn exponent(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
         Op::Binary(Binary::Powf, a, n) if a.range().is_nonnegative() => n.scale(ln(a, depth)),
         Op::Along(Along::Softmax, logits) => logits.along(Along::LogSoftmax),
         Op::Along(Along::Complement, logits) => {
+            // At most one probability is large, and its complement is the share of all the others.
             let p = logits.along(Along::Softmax);
-            p.exceeds(0.5).select(x.call(Ln), (-p).call(Ln1p))
+            let is_large = p.exceeds(0.75);
+            let others = is_large.select(f64::NEG_INFINITY, logits).reduce(Reduce::LogSumExp);
+            is_large.select(others - logits.reduce(Reduce::LogSumExp), (-p).call(Ln1p))
         }
         Op::Pick(row, index) => exponent(row, depth)?.pick(index),
         Op::Reduce(Reduce::Sum, row) if has_smooth_logarithm(row) => {
@@ -130,7 +133,9 @@ fn of_sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
     let (first, second) = (exponent(a, depth), exponent(b, depth));
     let overflows = |x: Expr<'g>, log: Option<_>| log.is_some() && !x.range().is_bounded();
     // Beside a term that cannot underflow, a bounded one needs no care, unless that term is 1.
-    let needed = first.is_some() && second.is_some() || overflows(a, first) || overflows(b, second);
+    let vanishes = |x: Expr<'g>, log: Option<_>| log.is_some() || !x.range().nonzero;
+    let needed =
+        vanishes(a, first) && vanishes(b, second) || overflows(a, first) || overflows(b, second);
     match (first, second) {
         (Some(log), _) if b.is(1.0) && grows(a) => Some(log.call(Unary::Softplus)),
         (_, Some(log)) if a.is(1.0) && grows(b) => Some(log.call(Unary::Softplus)),
@@ -167,8 +172,10 @@ pub(super) fn has_smooth_logarithm(x: Expr<'_>) -> bool {
 pub(super) fn grows(x: Expr<'_>) -> bool {
     use Unary::*;
     Product::of(x).factors.iter().any(|entry| {
-        matches!(entry.0.op(), Op::Unary(Exp | Sigmoid | NormalCdf | Erfc | Cosh, _))
-            || matches!(entry.0.op(), Op::Binary(Binary::LnAddExp | Binary::Powf, _, n) if n.varies())
+        matches!(
+            entry.0.op(),
+            Op::Unary(Exp | Sigmoid | NormalCdf | Erfc | Cosh, _) | Op::Along(Along::Softmax, _)
+        ) || matches!(entry.0.op(), Op::Binary(Binary::LnAddExp | Binary::Powf, _, n) if n.varies())
     })
 }
 
@@ -264,6 +271,7 @@ fn ordinary(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
         }
         Op::Powi(a, n) if n != 0 => Some(f64::from(n) * ln_of_base(a, n, depth)),
         Op::Mul(_, a, b) if a == b => Some(2.0 * ln_of_base(a, 2, depth)),
+        Op::Binary(Binary::Share, a, b) if a.range().nonzero => Some(-(b / a).call(Unary::Ln1p)),
         Op::Div(one, b) if one.is(1.0) => Some(-ln(b, depth)),
         Op::Div(a, b) => share(a, b)
             .or_else(|| share(b, a).map(|log| -log))

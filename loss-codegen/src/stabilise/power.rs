@@ -78,7 +78,7 @@ fn through_logarithm<'g>(x: Expr<'g>, n: Expr<'g>) -> Option<Expr<'g>> {
     if !logarithm::has_smooth_logarithm(x) || matches!(x.op(), Op::Add(..) | Op::Binary(..)) {
         return None;
     }
-    let power = n.scale(logarithm::of_exponential(x)?).call(Unary::Exp);
+    let power = n.either_scales(logarithm::of_exponential(x)?).call(Unary::Exp);
     // The commonest exponent needs no exponential.
     let may_be_two = n.is_uniform() && n.literal().is_none() && x.range().is_bounded();
     Some(if may_be_two {

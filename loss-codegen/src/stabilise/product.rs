@@ -7,9 +7,10 @@ use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary, Zero};
 /// Changes a product around one of its factors, and says whether it did.
 type Rule = for<'g> fn(&mut Product<'g>, Expr<'g>, i32) -> Option<()>;
 
-const RULES: [Rule; 8] = [
+const RULES: [Rule; 9] = [
     sigmoid_by_hand,
     softmax_by_hand,
+    share,
     exponential_times_sigmoid,
     tanh_by_hand,
     merge_exponentials,
@@ -68,6 +69,21 @@ fn softmax_by_hand<'g>(product: &mut Product<'g>, sum: Expr<'g>, n: i32) -> Opti
         [(terms, softmax)].into_iter().chain(picks).find(|pair| product.exponent(pair.0) > 0)?;
     *product = product.with(term, -1).with(sum, 1).with(share, 1);
     Some(())
+}
+
+/// `a / (a + b)` levels off at 1, where the quotient rule would cancel.
+fn share<'g>(product: &mut Product<'g>, sum: Expr<'g>, n: i32) -> Option<()> {
+    let (Op::Add(a, b), -1) = (sum.op(), n) else { return None };
+    let cancels = |x: Expr<'g>| {
+        x.varies()
+            && Product::of(x).factors.iter().all(|&(x, n)| !x.varies() || product.exponent(x) == n)
+    };
+    let (a, b) = [(a, b), (b, a)].into_iter().find(|&(a, b)| cancels(a) && !b.varies())?;
+    let quotient = product.over(&Product::of(a));
+    let is_regular =
+        quotient.factors.iter().all(|&(x, n)| n >= product.exponent(x).min(0) || x.range().nonzero);
+    (is_regular && a.range().is_nonnegative() && b.range().is_positive())
+        .then(|| *product = quotient.with(sum, 1).with(a.call2(Binary::Share, b), 1))
 }
 
 /// `exp(z) * sigmoid(-z)` is `sigmoid(z)`, and `exp_m1(z) * sigmoid(-z)` is `tanh(z / 2)`.

@@ -239,6 +239,7 @@ fn complement_within(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
         Op::Powi(a, n @ 2..=8) if excess_over_one(a).is_some() => {
             -excess_over_one(a)?.call2(Binary::Powi1pM1, f64::from(n))
         }
+        Op::Binary(Binary::Share, a, b) => b.call2(Binary::Share, a),
         Op::Along(Along::Softmax, logits) => logits.along(Along::Complement),
         Op::Along(Along::Complement, logits) => logits.along(Along::Softmax),
         Op::Pick(row, index) => complement_within(row, depth)?.pick(index),
