@@ -4,6 +4,8 @@
 //! `derive` adds its derivatives, `lower` spells all of it out in the operations that kernels have,
 //! `schedule` orders those, and `emit` prints them.
 
+#![allow(clippy::mutable_key_type, reason = "an `Expr` is hashed and ordered by its id alone")]
+
 mod algebra;
 mod compile;
 mod derive;

@@ -90,7 +90,7 @@ fn fold(op: Op<Expr<'_>>) -> Option<Expr<'_>> {
                 Along::LogSoftmax => share.call(Unary::Ln),
                 Along::Complement => 1.0 - share,
             };
-            Some(uniform + (a - a))
+            Some(uniform + 0.0 * a)
         }
         Op::Pick(row, index) => fold_pick(row, index),
         _ => None,
