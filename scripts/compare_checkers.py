@@ -138,7 +138,7 @@ def rejects(checker: Checker, corpus: Corpus, index: int, batch: Batch) -> bool:
         return code
 
     def own_slopes(x: Array) -> Array:
-        """Each component of the gradient with only its own input moved: its Jacobian is diagonal."""
+        """Each slope with only its own input moved, so that the Jacobian is diagonal."""
         moved = np.where(np.eye(at.size, dtype=bool), x, at)
         return np.array([derivative(1)(point)[i] for i, point in enumerate(moved)])
 
