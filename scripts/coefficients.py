@@ -186,14 +186,16 @@ def solve(fit: Fit, shape: Shape, bits: int) -> tuple[list[Real], list[Real], fl
     emphasis = [mp.mpf(1)] * len(points)
     below = [(1 + x) ** (shape.denominator - 1) for x, _, _ in points]
     for step in range(24):
-        weights = [e * (w / d) ** 2 for e, d, (_, _, w) in zip(emphasis, below, points)]
-        weighted = [[w * v for w, v in zip(weights, column)] for column in columns]
+        weights = [
+            e * (w / d) ** 2 for e, d, (_, _, w) in zip(emphasis, below, points, strict=True)
+        ]
+        weighted = [[w * v for w, v in zip(weights, column, strict=True)] for column in columns]
         gram = mp.matrix([[mp.fdot(a, b) for b in columns] for a in weighted])
         right = mp.matrix([mp.fdot(a, [y for _, y, _ in points]) for a in weighted])
         c = list(mp.lu_solve(gram, right))
         below = [horner([1, *c[split:]], x) for x, _, _ in points]
         if step >= 4:
-            emphasis = [e * error for e, error in zip(emphasis, errors(c, points))]
+            emphasis = [e * error for e, error in zip(emphasis, errors(c, points), strict=True)]
             total = mp.fsum(emphasis)
             emphasis = [e / total for e in emphasis]
 

@@ -2,8 +2,8 @@
 
     python scripts/figures.py > loss-verify/tests/reference/figures.txt
 
-A line holds a formula of a number `p` or a row `z`, the prediction, and then the value, the gradient
-and the Hessian's diagonal. The derivatives are central differences at 6,000 bits.
+A line holds a formula of a number `p` or a row `z`, the prediction, and then the value, the
+gradient and the Hessian's diagonal. The derivatives are central differences at 6,000 bits.
 """
 
 from collections.abc import Callable
@@ -75,10 +75,7 @@ CASES: list[tuple[str, list[Any]]] = [
             "normal_cdf",
         ]
     ],
-    *[
-        (f"{name}(p)", [*POSITIVE, 1e15])
-        for name in ["sqrt", "ln", "ln_1p", "ln_gamma"]
-    ],
+    *[(f"{name}(p)", [*POSITIVE, 1e15]) for name in ["sqrt", "ln", "ln_1p", "ln_gamma"]],
     ("sin(p) + cos(p)", [1e22]),
     ("powi(p, 3) - powi(p, -2)", [0.3, -2.5]),
     ("powi(p, 101)", [-1.01]),
@@ -115,10 +112,7 @@ CASES: list[tuple[str, list[Any]]] = [
 
 def figures(body: str, at: list[float]) -> list[Real]:
     def loss(coordinate: int, steps: int) -> Real:
-        z = [
-            mp.mpf(x) + (steps * STEP if i == coordinate else 0)
-            for i, x in enumerate(at)
-        ]
+        z = [mp.mpf(x) + (steps * STEP if i == coordinate else 0) for i, x in enumerate(at)]
         return eval(body, {**FUNCTIONS, "p": z[0], "z": z})
 
     value = loss(0, 0)
@@ -133,9 +127,7 @@ def main() -> None:
         for point in points:
             at = point if isinstance(point, list) else [point]
             numbers = [float(x) for x in figures(body, at)]
-            print(
-                body, " ".join(map(repr, at)), " ".join(map(repr, numbers)), sep=" | "
-            )
+            print(body, " ".join(map(repr, at)), " ".join(map(repr, numbers)), sep=" | ")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
     python scripts/references.py > loss-core/src/maths/tests/references.txt
 
 An argument sets the number of points in each range. A line holds a function, the float's width, two
-arguments, the nearest f64 to the true result, and what is left of that in f64 ulp. The f32 functions
-that libm has in f64 are tested against libm, and have no lines.
+arguments, the nearest f64 to the true result, and what is left of that in f64 ulp. The f32
+functions that libm has in f64 are tested against libm, and have no lines.
 """
 
 import math

@@ -123,6 +123,35 @@ def test_lightgbm_estimators_agree_with_the_built_in() -> None:
         assert ours.evals_result_["valid_0"][type(loss).__name__][-1] == expected
 
 
+@pytest.mark.parametrize("options", [{}, {"linear_tree": True}, {"boosting": "dart"}], ids=str)
+def test_a_lightgbm_model_keeps_its_start_in_every_form(options: dict[str, Any]) -> None:
+    objective = loss_rs.lightgbm.Objective(SquaredError(), Y)
+    params, start = {**objective.params, **options, **QUIET}, objective.init_model
+    model = lightgbm.train(params, lightgbm.Dataset(X, Y), 20, init_model=start)
+    scores = lightgbm.Booster(model_str=model.model_to_string()).predict(X)
+    assert np.abs(scores - Y).mean() < 0.7
+    assert model.dump_model()["tree_info"][0]["tree_structure"]["leaf_value"] == objective.start[0]
+    if not options:
+        assert_allclose(np.sum(model.predict(X, pred_contrib=True), axis=1), scores)
+        assert model.trees_to_dataframe()["tree_index"].nunique() == 21
+
+
+@pytest.mark.parametrize(
+    ("loss", "factor"),
+    [
+        (loss_rs.Distillation(), 1.5),
+        (loss_rs.MultiQuantile(), 1),
+        (loss_rs.Tweedie(1), np.exp(0.7)),
+        (loss_rs.Linex(), 1),
+        (loss_rs.Exponential(), 1),
+    ],
+    ids=str,
+)
+def test_the_hosts_factor_goes_by_behaviour(loss: loss_rs.Loss, factor: float) -> None:
+    objective = loss_rs.lightgbm.Objective(loss, *batch_for(loss, 60)[1:])
+    assert objective.hessian_factor == pytest.approx(factor)
+
+
 @both_hosts
 def test_each_loss_learns_or_says_that_it_cannot(host: str, any_loss: loss_rs.Loss) -> None:
     _, *data = batch_for(any_loss, 120)

@@ -84,7 +84,7 @@ def dask_driver() -> None:
     x = np.random.default_rng(0).integers(0, 8, (400, 2)).astype(float)
     y = 50 + x[:, 0] * np.repeat([1, 3], 200) + x[:, 1] ** 2 / 7
     weights = np.repeat([1.0, 9.0], 200)
-    objective = Objective(loss_rs.Huber(), y, weights=weights)
+    objective = Objective(loss_rs.AsymmetricMse(), y, weights=weights)
     own: Any = {"obj": objective, "custom_metric": objective.metric, "verbose_eval": False}
 
     local: Any = {"host": "127.0.0.1", "dashboard_address": None}
@@ -114,8 +114,8 @@ def dask_driver() -> None:
     scores = result["booster"].predict(whole)
     alone = xgboost.train(objective.params, whole, 5, **own).predict(whole)
     np.testing.assert_allclose(scores, alone, rtol=1e-5)
-    expected = loss_rs.Huber().value(scores, y, weights=weights)
-    assert result["history"]["all"]["Huber"][-1] == pytest.approx(expected, abs=1e-5)
+    expected = loss_rs.AsymmetricMse().value(scores, y, weights=weights)
+    assert result["history"]["all"]["AsymmetricMse"][-1] == pytest.approx(expected, rel=1e-5)
 
 
 def test_a_dask_cluster_trains_the_model_of_one_process() -> None:

@@ -40,8 +40,8 @@ criterion(pred, torch.zeros(1)).backward()
 assert abs(pred.grad.item() + 1.8) < 1e-6
 assert "def forward" in inspect.getsource(criterion.forward)
 
-x = np.arange(100.0)[:, None]
-y = 50.0 + (x[:, 0] > 49)
+x = np.arange(100.0)[:, None] // 50
+y = 50 + x[:, 0]
 objective = pickle.loads(pickle.dumps(my_losses.xgboost.Objective(loss, y)))
 model = xgboost.XGBRegressor(objective=objective, n_jobs=1, **objective.params).fit(x, y)
 assert abs(model.predict(x) - y).max() < 0.01
@@ -122,4 +122,4 @@ def test_its_stubs_catch_wrong_calls(project: Path) -> None:
 
 
 def test_its_generated_tests_pass(project: Path) -> None:
-    assert "shortfall_generated_reference ... ok" in run(project, "cargo", "test")
+    assert "reference ... ok" in run(project, "cargo", "test")

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 import torch
 from conftest import batch_for
-from torch.autograd import grad, gradcheck, gradgradcheck
+from torch.autograd import forward_ad, grad, gradcheck, gradgradcheck
 from torch.nn import functional
 from torch.testing import assert_close
 
@@ -82,7 +82,7 @@ def test_second_derivatives_are_right(fused: bool, reduction: Any) -> None:
     target, weights = torch.tensor([1.0, -1.0, 0.5]), torch.tensor([2.0, 0.0, 1.0])
     assert gradgradcheck(lambda p: criterion(p, target, weights=weights), leaf([0.3, 2, -1]))
     assert gradgradcheck(lambda p: criterion(Shared(p), target, weights=weights), leaf(0.3))
-    assert gradcheck(lambda p: criterion(Shared(p), target, weights=weights), leaf(0.3))
+    assert gradcheck(lambda p: criterion(Shared(p), target, weights=weights), leaf([0.3]))
 
 
 def test_derivatives_that_are_not_derived_are_refused() -> None:
@@ -96,6 +96,10 @@ def test_derivatives_that_are_not_derived_are_refused() -> None:
     assert second.item() == pytest.approx(1 - math.tanh(0.3) ** 2)
     with pytest.raises(RuntimeError, match="three times"):
         grad(second, pred)
+    with pytest.raises(RuntimeError, match="functorch"):
+        torch.func.grad(Criterion(Huber()))(pred, torch.zeros(1))
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward mode"):
+        Criterion(Huber())(forward_ad.make_dual(torch.ones(1), torch.ones(1)), torch.zeros(1))
     with pytest.raises(ValueError, match="`target` requires a gradient"):
         Criterion(Huber())(pred, leaf([0.0]))
 

@@ -75,7 +75,10 @@ class Boosting(ABC):
         self._newton(np.zeros((0, self.outputs)), [it[:0] for it in columns], sample_weights[:0])
         self.start = self._start(start, columns, sample_weights)
         probes = [column[present[:: math.ceil(present.size / _PROBES)]] for column in columns]
-        self._follows_target = self._find_followers(probes)
+        is_softmax = self._is_like_softmax(probes)
+        if not is_softmax:
+            self._follows_target = self._find_followers(probes)
+        self._is_poisson = self._is_like_poisson(probes)
         curvature = self._newton(self._constant(self.start, columns), columns, sample_weights)[1]
         self._start_scale = self._unit_scale(curvature.sum(0), sample_weights.sum())
         is_flat = curvature.sum() < _FLAT * sample_weights.sum() and not self._follows_target.any()
@@ -85,8 +88,11 @@ class Boosting(ABC):
                 f"{self.start.tolist()}: give a `start`"
             )
 
-        usual_factor = self._usual_factor(probes)
-        self.hessian_factor = usual_factor if hessian_factor is None else float(hessian_factor)
+        if hessian_factor is None and is_softmax:
+            hessian_factor = self._softmax_factor(self.outputs)
+        elif hessian_factor is None:
+            hessian_factor = math.exp(POISSON_STEP) if self._is_poisson else 1.0
+        self.hessian_factor = float(hessian_factor)
         if not 0 < self.hessian_factor < math.inf:
             raise ValueError(f"`hessian_factor` must be positive, but is {hessian_factor}")
 
@@ -220,22 +226,26 @@ class Boosting(ABC):
             return np.zeros(self.outputs, dtype=bool)
         return np.asarray(np.abs(moved - shift) < shift / 4)
 
-    def _usual_factor(self, probes: list[Array]) -> float:
-        """Knows softmax and Poisson by their behaviour, whoever declared them."""
-        self._is_poisson = False
-        if self._follows_target.any() or len(self._widths) > 1:
-            return 1.0
-        ones = np.ones(len(probes[0]))
+    def _is_like_softmax(self, probes: list[Array]) -> bool:
+        """Whether the loss sees only the differences within a row."""
+        if len(self._widths) > 1 or (self._widths[0] or 1) == 1:
+            return False
+        gradient = self._probe(self.start, probes)[0]
+        size = np.abs(gradient).sum(1)
+        return bool(size.any() and (np.abs(gradient.sum(1)) <= 1e-9 * size.max()).all())
+
+    def _is_like_poisson(self, probes: list[Array]) -> bool:
+        """Whether every sample's curvature is a multiple of e to the power of its score."""
+        if self._widths != [None] or self._follows_target.any():
+            return False
         try:
-            gradient, curvature = self._newton(self._constant(self.start, probes), probes, ones)
-            raised = self._newton(self._constant(self.start + 1, probes), probes, ones)
+            here, higher = (self._probe(self.start + it, probes)[1] for it in (0, 1))
         except ValueError:
-            return 1.0
-        if (self._widths[0] or 1) > 1:
-            ignores_shift = np.allclose(raised[0], gradient, rtol=1e-9, atol=1e-12)
-            return self._softmax_factor(self.outputs) if ignores_shift else 1.0
-        self._is_poisson = np.allclose(raised[1], math.e * curvature, rtol=1e-9, atol=0)
-        return math.exp(POISSON_STEP) if self._is_poisson else 1.0
+            return False
+        return bool(here.all() and np.allclose(higher, math.e * here, rtol=1e-9, atol=0))
+
+    def _probe(self, scores: Doubles, probes: list[Array]) -> tuple[Doubles, Doubles]:
+        return self._newton(self._constant(scores, probes), probes, np.ones(len(probes[0])))
 
     def _read(self, scores: Any, label: Any, weights: Any) -> tuple[Doubles, list[Array], Doubles]:
         scores = np.asarray(scores, dtype=np.float64)

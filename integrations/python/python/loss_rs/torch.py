@@ -226,18 +226,20 @@ def _prepare(
     tracks = torch.is_grad_enabled()
 
     tensors = []
-    for position, (tensor, (name, _, _)) in enumerate(zip(given, declared, strict=True)):
+    for position, (tensor, (name, kind, _)) in enumerate(zip(given, declared, strict=True)):
         if not isinstance(tensor, Tensor):
             if not shared[position]:
-                kind = type(tensor).__name__
-                raise TypeError(f"{kernel.name}: `{name}` must be a tensor, not {kind}")
+                other = type(tensor).__name__
+                raise TypeError(f"{kernel.name}: `{name}` must be a tensor, not {other}")
             is_double = leader is None or leader.dtype == torch.float64
             dtype = torch.float64 if is_double else torch.float32
             tensor = torch.as_tensor(tensor, dtype=dtype, device=device)
         fault = _fault(tensor, device, position < predictions, tracks)
         if fault:
             raise ValueError(f"{kernel.name}: `{name}` {fault}")
-        # NumPy has no type for these, and the kernel would widen them anyway.
+        if shared[position] and kind != "row" and tensor.shape == (1,):
+            tensor = tensor.squeeze(0)
+        # NumPy has no bfloat16, and a gradient must be scaled before it is rounded.
         is_narrow = tensor.is_floating_point() and tensor.element_size() < 4
         tensors.append(tensor.float() if is_narrow else tensor)
     if predictions > 1 and any(it.dtype == torch.float64 for it in tensors[:predictions]):
