@@ -13,7 +13,6 @@ mod smallest;
 use crate::code::Answer;
 use crate::examinee::{Examinee, Failure};
 use crate::oracle::slack;
-use crate::reference::Precision;
 use crate::report::Figure;
 use crate::trial::Trial;
 use crate::{Cause, Finding, Quantity, Severity, Stream};
@@ -94,7 +93,7 @@ impl Examinee<'_> {
         finding
             .at(self.formula, &trial.parameters, &trial.samples, weights)
             .showing(*quantity, failure.observed(), &miss.expected)
-            .in_precision(self.terms.precision.into())
+            .in_precision(self.terms.precision)
     }
 
     fn finding(&self, failure: Failure) -> Finding {
@@ -192,7 +191,7 @@ impl Examinee<'_> {
 
     /// The rounding error of numbers as large as the quantity usually is.
     pub fn noise(&self, quantity: Quantity) -> f64 {
-        256.0 * self.terms.precision.roundoff() * self.scale(quantity)
+        256.0 * self.terms.precision.unit() * self.scale(quantity)
     }
 
     /// Whether hand-written code is off by no more than another form of the formula can round to.
@@ -211,15 +210,6 @@ impl Examinee<'_> {
     /// Whether two numbers are equal as far as a diagnosis cares, among terms of this size.
     fn resemble(&self, a: f64, b: f64, size: f64) -> bool {
         (a - b).abs() <= 4.0 * slack(self.terms.precision) * size
-    }
-}
-
-impl From<Precision> for crate::Precision {
-    fn from(precision: Precision) -> Self {
-        match precision {
-            Precision::Single => Self::F32,
-            Precision::Double => Self::F64,
-        }
     }
 }
 

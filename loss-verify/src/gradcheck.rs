@@ -208,7 +208,7 @@ fn central<F: Scalar>(
     if !estimate.is_finite() {
         return undecided(Reason::BadSetting("the step leaves the function's domain"));
     }
-    let relative = standard.relative.unwrap_or(F::PRECISION.tolerance());
+    let relative = standard.relative.unwrap_or(derivative::default_tolerance(F::PRECISION));
     let (verdict, reason) =
         if (claimed - estimate).abs() <= standard.absolute.max(relative * estimate.abs()) {
             (Verdict::Pass, Reason::Agrees)

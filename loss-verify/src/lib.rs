@@ -21,8 +21,9 @@ mod trial;
 pub use audit::Audit;
 pub use call::Call;
 pub use gradcheck::{Check, Comparison, Gradcheck, Reason, central_difference, gradcheck, gradcheck_f32};
+pub use loss_formula::Precision;
 pub use register::{
-    Cause, Column, Coverage, Disposition, Finding, Parameter, Precision, Quantity, Recorder, Register, RegisterError,
+    Cause, Column, Coverage, Disposition, Finding, Parameter, Quantity, Recorder, Register, RegisterError,
     Run, Severity, Stream, Tolerance, Verdict,
 };
 pub use streams::verify;

@@ -288,7 +288,7 @@ impl<'a> Oracle<'a> {
     ) -> Option<[Figure; 2]> {
         let count = coordinates(self.formula, point);
         // Well clear of rounding, and well short of the next boundary.
-        let step = magnitude(point).max(1.0) * precision.roundoff().powf(2.0 / 3.0);
+        let step = magnitude(point).max(1.0) * precision.unit().powf(2.0 / 3.0);
         let parameters: Vec<f64> = parameters.iter().map(|&x| precision.round(x)).collect();
         // The slant leaves the boundaries that a move along one coordinate stays on.
         let moved = |distance: f64, slant: f64| {
@@ -323,7 +323,7 @@ impl<'a> Oracle<'a> {
 /// What adding up a batch may cost, relative to the sum of the magnitudes.
 fn drift(terms: Terms, trial: &Trial) -> f64 {
     let additions = if terms.generated { trial.samples.len() } else { trial.len() };
-    (2.0 * additions as f64 * terms.precision.roundoff()).min(MOST_DRIFT)
+    (2.0 * additions as f64 * terms.precision.unit()).min(MOST_DRIFT)
 }
 
 /// Infinite unless both are finite.

@@ -41,7 +41,7 @@ pub(crate) struct Boundary {
 /// The parameters that were handed in, and then others from the declared domain.
 pub(crate) fn parameter_sets(formula: &Formula, main: &[f64], seed: u64) -> Vec<Vec<f64>> {
     const SETS: usize = 4;
-    let others = Sampler::new(formula, loss_formula::Precision::Single, seed).parameter_sets(SETS);
+    let others = Sampler::new(formula, Precision::Single, seed).parameter_sets(SETS);
     let others = others.into_iter().filter(|set| set != main);
     std::iter::once(main.to_vec()).chain(others).take(SETS).collect()
 }
@@ -145,11 +145,7 @@ impl<'a> Probes<'a> {
 
     /// A sampler, and the row lengths to probe, of which it is set to the first.
     fn sampler(&self) -> (Sampler<'a>, Vec<usize>) {
-        let precision = match self.precision {
-            Precision::Single => loss_formula::Precision::Single,
-            Precision::Double => loss_formula::Precision::Double,
-        };
-        let mut sampler = Sampler::new(self.formula, precision, self.seed);
+        let mut sampler = Sampler::new(self.formula, self.precision, self.seed);
         if self.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
             return (sampler, Vec::new());
         }

@@ -35,7 +35,8 @@ mod wide;
 pub use exact::Exact;
 use loss_formula::{Formula, InputKind, Op, Point};
 use trace::Sample;
-pub use verdict::{Figure, Outcome, Precision, Quantity, Rule, Verdict};
+pub use loss_formula::Precision;
+pub use verdict::{Figure, Outcome, Quantity, Rule, Verdict};
 
 /// The reference for one formula.
 #[derive(Debug)]

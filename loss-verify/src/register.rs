@@ -8,7 +8,7 @@ mod slice;
 
 pub use cause::Cause;
 pub use finding::{
-    Column, Disposition, Finding, Parameter, Precision, Quantity, Severity, Stream, Verdict,
+    Column, Disposition, Finding, Parameter, Quantity, Severity, Stream, Verdict,
 };
 pub use recorder::Recorder;
 pub(crate) use slice::Slice;

@@ -19,6 +19,7 @@ mod expansion {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/stability.md")]
 mod stability {}
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/language.md")]
 mod language {}
 

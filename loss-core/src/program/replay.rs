@@ -50,17 +50,17 @@ pub trait Backend {
 
     /// [`Op::Ln1p`]. The default is within 4 ulp if the host's `ln` is within 1.
     fn ln_1p(&mut self, a: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::Ln1p, &[a.clone()])
+        substitute(self, Substitute::Ln1p, std::slice::from_ref(a))
     }
 
     /// [`Op::ExpM1`]. The default is within 4 ulp if the host's `exp` is within 1.
     fn exp_m1(&mut self, a: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::ExpM1, &[a.clone()])
+        substitute(self, Substitute::ExpM1, std::slice::from_ref(a))
     }
 
     /// [`Op::Atan`]. The default is within 4 ulp.
     fn atan(&mut self, a: &Self::Tensor) -> Tensor<Self> {
-        substitute(self, Substitute::Atan, &[a.clone()])
+        substitute(self, Substitute::Atan, std::slice::from_ref(a))
     }
 
     /// [`Op::Powf`]. The default is within 4 + 2·|exponent| ulp if the host's `exp` and `ln` are

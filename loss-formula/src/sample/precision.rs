@@ -9,6 +9,12 @@ pub enum Precision {
     Double,
 }
 
+impl std::fmt::Display for Precision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(if *self == Self::Single { "f32" } else { "f64" })
+    }
+}
+
 impl Precision {
     /// The nearest number of this type.
     pub fn round(self, x: f64) -> f64 {
@@ -24,6 +30,27 @@ impl Precision {
             Self::Single => f64::from(f32::EPSILON) / 2.0,
             Self::Double => f64::EPSILON / 2.0,
         }
+    }
+
+    /// The largest finite number.
+    pub fn largest(self) -> f64 {
+        match self {
+            Self::Single => f64::from(f32::MAX),
+            Self::Double => f64::MAX,
+        }
+    }
+
+    /// The smallest positive normal number.
+    pub fn min_positive(self) -> f64 {
+        match self {
+            Self::Single => f64::from(f32::MIN_POSITIVE),
+            Self::Double => f64::MIN_POSITIVE,
+        }
+    }
+
+    /// The distance from 1 to the next number.
+    pub fn epsilon(self) -> f64 {
+        2.0 * self.unit()
     }
 
     /// The position of a number among all those of this type, with both zeros at 0.

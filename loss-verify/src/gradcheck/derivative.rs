@@ -13,13 +13,11 @@ const FAR: f64 = 1e6;
 /// By default, a pass needs agreement to this many tolerances, error bars included.
 const RESOLUTION: f64 = 100.0;
 
-impl Precision {
-    /// The relative error at which a derivative fails, by default.
-    pub(super) fn tolerance(self) -> f64 {
-        match self {
-            Self::F32 => 1e-4,
-            Self::F64 => 1e-6,
-        }
+/// The relative error at which a derivative fails, by default.
+pub(super) fn default_tolerance(precision: Precision) -> f64 {
+    match precision {
+        Precision::Single => 1e-4,
+        Precision::Double => 1e-6,
     }
 }
 
@@ -88,15 +86,15 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// The precision of the function's arithmetic, whatever its signature says.
     fn arithmetic(&self) -> Precision {
-        if self.ladder.epsilon >= Precision::F32.epsilon() {
-            Precision::F32
+        if self.ladder.epsilon >= Precision::Single.epsilon() {
+            Precision::Single
         } else {
-            Precision::F64
+            Precision::Double
         }
     }
 
     fn tolerance(&self) -> f64 {
-        self.standard.relative.unwrap_or(self.arithmetic().tolerance())
+        self.standard.relative.unwrap_or(default_tolerance(self.arithmetic()))
     }
 
     /// The agreement that needs no closer look.
@@ -216,10 +214,10 @@ impl Trial<'_> {
             && self.ladder.ascend(FAR * self.reach)
         {}
         // One that never moves may be saturated in `f32`, or be a difference of two numbers near 1.
-        let unseen = self.ladder.epsilon.max(Precision::F32.epsilon() * self.ladder.value.abs());
+        let unseen = self.ladder.epsilon.max(Precision::Single.epsilon() * self.ladder.value.abs());
         let Some(stair) = noise::first_stair(&mut self.ladder) else { return unseen };
         if stair.rounds_to_f32 {
-            self.ladder.epsilon = Precision::F32.epsilon();
+            self.ladder.epsilon = Precision::Single.epsilon();
         }
         stair.height
     }
@@ -234,10 +232,10 @@ impl Trial<'_> {
     }
 
     fn measure_noise(&mut self, stair: f64) {
-        let (ladder, single) = (&mut self.ladder, Precision::F32.epsilon());
+        let (ladder, single) = (&mut self.ladder, Precision::Single.epsilon());
         let mut values =
             ladder.rungs.iter().flat_map(|rung| rung.samples).map(|sample| sample.value);
-        if values.all(|value| value.is_nan() || Precision::F32.round(value) == value) {
+        if values.all(|value| value.is_nan() || Precision::Single.round(value) == value) {
             ladder.epsilon = single;
         }
         ladder.noise = noise::survey(ladder, self.reach);
@@ -270,8 +268,8 @@ impl Trial<'_> {
     fn allowance(&self, reading: &Reading) -> f64 {
         let claimed = self.claimed;
         let digits = f64::MANTISSA_DIGITS.saturating_sub(claimed.to_bits().trailing_zeros()).max(1);
-        let is_single = digits >= 12 && Precision::F32.round(claimed) == claimed;
-        let epsilon = if is_single { Precision::F32.epsilon() } else { self.ladder.epsilon };
+        let is_single = digits >= 12 && Precision::Single.round(claimed) == claimed;
+        let epsilon = if is_single { Precision::Single.epsilon() } else { self.ladder.epsilon };
         // Rounding the input moves the derivative by the curvature times an ulp.
         let rung = self.ladder.rungs.iter().find(|rung| rung.step <= reading.stencil.longest);
         let bends = rung.into_iter().flat_map(|rung| rung.samples).map(|sample| {

@@ -9,29 +9,6 @@ const RATIO: f64 = 2.618_033_988_749_895;
 /// The most quotients in one extrapolation.
 const ORDERS: usize = 6;
 
-impl Precision {
-    pub(super) fn epsilon(self) -> f64 {
-        match self {
-            Self::F32 => f32::EPSILON.into(),
-            Self::F64 => f64::EPSILON,
-        }
-    }
-
-    fn min_positive(self) -> f64 {
-        match self {
-            Self::F32 => f32::MIN_POSITIVE.into(),
-            Self::F64 => f64::MIN_POSITIVE,
-        }
-    }
-
-    pub(super) fn round(self, x: f64) -> f64 {
-        match self {
-            Self::F32 => (x as f32).into(),
-            Self::F64 => x,
-        }
-    }
-}
-
 /// Which neighbours of the point a quotient uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Side {

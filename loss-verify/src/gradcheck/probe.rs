@@ -12,7 +12,7 @@ pub(super) trait Scalar: Copy + Into<f64> {
 }
 
 impl Scalar for f32 {
-    const PRECISION: Precision = Precision::F32;
+    const PRECISION: Precision = Precision::Single;
 
     fn nearest(x: f64) -> Self {
         x as f32
@@ -20,7 +20,7 @@ impl Scalar for f32 {
 }
 
 impl Scalar for f64 {
-    const PRECISION: Precision = Precision::F64;
+    const PRECISION: Precision = Precision::Double;
 
     fn nearest(x: f64) -> Self {
         x

@@ -267,7 +267,7 @@ impl Tape {
     pub fn culprit(&mut self, id: Id) -> Option<NodeId> {
         let adjoints = self.adjoints(id);
         let (precision, result) = (self.precision, self[id].value.size());
-        let matters = |influence: Wide| influence > result * (32.0 * precision.roundoff());
+        let matters = |influence: Wide| influence > result * (32.0 * precision.unit());
         let mut worst = (result * 4.0, None);
         for (adjoint, entry) in adjoints.iter().zip(&self.entries) {
             let Some(adjoint) = adjoint.as_ref().map(|adjoint| adjoint.middle().abs()) else {
@@ -277,7 +277,7 @@ impl Tape {
             let underflows = size < Wide::new(precision.min_positive())
                 && size < result
                 && matters(adjoint * size);
-            if underflows || size > Wide::new(precision.max()) {
+            if underflows || size > Wide::new(precision.largest()) {
                 return Some(entry.node);
             }
             let rounded =

@@ -83,7 +83,7 @@ impl<'a> Exact<'a> {
     fn find(&self, course: &Course) -> Result<Finding, Shortfall> {
         let value = self.runs.value(course);
         let trace = &value.run.borrow().trace;
-        let largest = Wide::new(self.runs.sample.precision.max() / 1024.0);
+        let largest = Wide::new(self.runs.sample.precision.largest() / 1024.0);
         let outcome = match (trace.admission, &trace.tape[value.id].value) {
             (Admission::Refused, _) => Outcome::Undefined,
             _ if trace.is_fragile => Outcome::Indeterminate,
@@ -272,7 +272,7 @@ impl<'a> Exact<'a> {
             })?;
             let terms = || observed.iter().zip(&direction).map(|(x, step)| x * step);
             let rounding =
-                64.0 * tolerance.precision.roundoff() * terms().map(f64::abs).sum::<f64>();
+                64.0 * tolerance.precision.unit() * terms().map(f64::abs).sum::<f64>();
             let excess = terms().sum::<f64>() - slope?.value;
             let allowed = rounding + slope?.tolerance * observed.len() as f64;
             let (coordinate, _) =

@@ -6,7 +6,7 @@ use super::ball::Ball;
 use super::primitive::Primitive;
 use super::unary::Unary;
 use super::value::{Gap, Value};
-use super::verdict::Precision;
+use crate::Precision;
 use super::wide::Wide;
 
 /// A position on a [`Tape`].
@@ -181,7 +181,7 @@ impl Tape {
 
     /// The error of rounding a number of this size by so many roundoffs, underflow included.
     pub fn rounding(&self, size: Wide, roundoffs: f64) -> Wide {
-        let unit = roundoffs * self.precision.roundoff();
+        let unit = roundoffs * self.precision.unit();
         if size.is_zero() {
             size
         } else {
@@ -278,7 +278,7 @@ impl Tape {
     /// The running error of a product or a power of operands that are 0 but may not be computed as
     /// 0. Its first-order terms all vanish, which would leave no tolerance at all.
     fn second_order(&self, step: Step, a: &Entry, b: &Entry) -> Wide {
-        let unit = Wide::new(self.precision.roundoff());
+        let unit = Wide::new(self.precision.unit());
         match step {
             Step::Mul(..) if a.value.is_zero() && b.value.is_zero() => a.running * b.running * unit,
             Step::Pow(..)
@@ -337,7 +337,7 @@ impl Tape {
             !noise.is_zero() && value.ball().is_some_and(|ball| (ball - edge).least() <= *noise)
         };
         self.entries.iter().any(|entry| {
-            entry.value.size() > Wide::new(self.precision.max())
+            entry.value.size() > Wide::new(self.precision.largest())
                 || match entry.step {
                     Step::Div(_, operand) | Step::Pow(operand, _) => is_lost(operand, 0.0),
                     Step::Apply(function, a) => {

@@ -4,7 +4,8 @@ use super::answers::Reading;
 use super::ball::Ball;
 use super::digits::SHORT_BITS;
 use super::value::{Gap, Value};
-use super::verdict::{Figure, Precision, Rule};
+use super::verdict::{Figure, Rule};
+use crate::Precision;
 use super::wide::Wide;
 
 /// How many roundoffs a result may be off by, for each unit of `|f| + S + E`.
@@ -47,14 +48,14 @@ impl Tolerance {
 
     fn ceiling(self) -> Wide {
         Wide::new(match self.rule {
-            Rule::Default => self.precision.max().sqrt(),
-            Rule::Accurate => self.precision.max() / 1024.0,
+            Rule::Default => self.precision.largest().sqrt(),
+            Rule::Accurate => self.precision.largest() / 1024.0,
         })
     }
 
     /// The tolerance for a figure whose `|f| + S` is `size`.
     fn around(self, size: Wide, running: Wide) -> Wide {
-        let (unit, least) = (ROUNDOFFS * self.precision.roundoff(), self.precision.min_positive());
+        let (unit, least) = (ROUNDOFFS * self.precision.unit(), self.precision.min_positive());
         match self.rule {
             Rule::Default => (size + running) * unit + Wide::new(least.sqrt()),
             Rule::Accurate => size * unit + Wide::new(1024.0 * least),
@@ -111,7 +112,7 @@ impl Tolerance {
         let Some((ball, running)) = self.covered(reading)? else { return Ok(None) };
         let (sensitivity, most) = reading.sensitivity(self.rule);
         let tolerance = self.around(ball.least() + sensitivity, running);
-        let doubt = ball.radius() + (most - sensitivity) * (ROUNDOFFS * self.precision.roundoff());
+        let doubt = ball.radius() + (most - sensitivity) * (ROUNDOFFS * self.precision.unit());
         // Measured without `E`, which would let a figure that has lost all its digits pass for exact.
         let negligible = self.around(ball.least() + sensitivity, Wide::ZERO) * 1e-3;
         let is_sharp = ball.radius() <= ball.least() * PRINTABLE && doubt * 4.0 <= tolerance;

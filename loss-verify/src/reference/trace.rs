@@ -7,7 +7,8 @@ use loss_formula::{Comparison, Formula, InputKind, Node, NodeId, Op, Point};
 use super::derive::Tangents;
 use super::tape::{Entry, Id, Reach, Source, Step, Tape};
 use super::value::{Gap, Value};
-use super::verdict::{Precision, Rule};
+use super::verdict::Rule;
+use crate::Precision;
 
 /// A formula with its parameters and one sample.
 #[derive(Debug)]
@@ -479,7 +480,7 @@ impl Tracer<'_> {
         if noise.is_zero() {
             return;
         }
-        let (distance, noise, roundoff) = (ball - edge, *noise, tape.precision.roundoff());
+        let (distance, noise, roundoff) = (ball - edge, *noise, tape.precision.unit());
         if distance.least() > noise {
             return;
         }

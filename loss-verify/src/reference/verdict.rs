@@ -1,48 +1,5 @@
 //! What the reference is asked, and what it answers.
 
-/// The float type of the code under test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Precision {
-    /// `f32`
-    Single,
-    /// `f64`
-    Double,
-}
-
-impl Precision {
-    /// The nearest number of this type.
-    pub fn round(self, x: f64) -> f64 {
-        match self {
-            Self::Single => f64::from(x as f32),
-            Self::Double => x,
-        }
-    }
-
-    /// The unit roundoff: half the distance from 1 to the next number.
-    pub fn roundoff(self) -> f64 {
-        match self {
-            Self::Single => f64::from(f32::EPSILON) / 2.0,
-            Self::Double => f64::EPSILON / 2.0,
-        }
-    }
-
-    /// The largest finite number.
-    pub fn max(self) -> f64 {
-        match self {
-            Self::Single => f64::from(f32::MAX),
-            Self::Double => f64::MAX,
-        }
-    }
-
-    /// The smallest positive normal number.
-    pub fn min_positive(self) -> f64 {
-        match self {
-            Self::Single => f64::from(f32::MIN_POSITIVE),
-            Self::Double => f64::MIN_POSITIVE,
-        }
-    }
-}
-
 /// How close a result has to be.
 ///
 /// Here `f` is the exact figure, `u` the unit roundoff, `S = Σ |x·∂f/∂x|` over all inputs and

@@ -1,7 +1,7 @@
 //! One defect, the input that shows it, and what was decided about it.
 
 use super::{Cause, number};
-use loss_formula::{Formula, InputKind, Point};
+use loss_formula::{Formula, InputKind, Point, Precision};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -62,16 +62,6 @@ labelled! {
         Gradient => "gradient",
         /// The diagonal of its second derivatives.
         Hessian => "Hessian",
-    }
-}
-
-labelled! {
-    /// The float type of a call.
-    Precision {
-        /// `f32`
-        F32 => "f32",
-        /// `f64`
-        F64 => "f64",
     }
 }
 
@@ -174,6 +164,7 @@ pub struct Finding {
     /// What `observed` and `expected` are.
     pub quantity: Option<Quantity>,
     /// The float type of the call.
+    #[serde(with = "float_type")]
     pub precision: Option<Precision>,
     /// The parameters of the call.
     pub parameters: Vec<Parameter>,
@@ -293,5 +284,25 @@ impl Finding {
             Stream::Edge => 'E',
         };
         format!("{letter}-{:08x}", (hash ^ (hash >> 32)) as u32)
+    }
+}
+
+/// A precision by the name of its type.
+mod float_type {
+    use loss_formula::Precision;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(precision: &Option<Precision>, to: S) -> Result<S::Ok, S::Error> {
+        precision.map(|precision| precision.to_string()).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Precision>, D::Error> {
+        match Option::<String>::deserialize(from)?.as_deref() {
+            None => Ok(None),
+            Some("f32") => Ok(Some(Precision::Single)),
+            Some("f64") => Ok(Some(Precision::Double)),
+            Some(other) => Err(Error::unknown_variant(other, &["f32", "f64"])),
+        }
     }
 }

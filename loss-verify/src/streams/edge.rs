@@ -121,7 +121,7 @@ impl Examination<'_> {
                 let precision = examinee.terms.precision;
                 let mut scales = vec![1.0 / 1024.0, 1024.0];
                 if examinee.terms.generated {
-                    scales.extend([precision.max() / 2.0, 2.0 * precision.min_positive()]);
+                    scales.extend([precision.largest() / 2.0, 2.0 * precision.min_positive()]);
                     self.hold_each(
                         "bad samples",
                         examinee,

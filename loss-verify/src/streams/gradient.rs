@@ -6,7 +6,7 @@ use crate::gradcheck::check_derivative;
 use crate::probes::Probes;
 use crate::report::Figure;
 use crate::trial::{Trial, WEIGHTS, coordinate, coordinates};
-use crate::{Cause, Comparison, Finding, Precision, Quantity, Severity, Stream, Verdict};
+use crate::{Cause, Comparison, Finding, Quantity, Severity, Stream, Verdict};
 use loss_formula::{Formula, Function, Input, InputKind, NodeId, Op, Point};
 
 /// One number of a derivative, and what it should be the slope of.
@@ -150,7 +150,7 @@ impl Slope<'_, '_> {
                 let answer = inside.then(|| examinee.answer(self.lower(), &trial));
                 answer.and_then(|answer| Some(answer.numbers()?[place])).unwrap_or(f64::NAN)
             };
-            let comparison = check_derivative(&mut code, at, claimed, precision.into());
+            let comparison = check_derivative(&mut code, at, claimed, precision);
             let mut is_stuck = || {
                 [at.next_down(), at.next_up(), at * 0.999, at * 1.001]
                     .into_iter()
@@ -170,7 +170,7 @@ impl Slope<'_, '_> {
             *coordinate(&mut point, self.coordinate) = x;
             precision.round(share * formula.evaluate(&probes.parameters, &point).loss().value)
         };
-        check_derivative(&mut written, at, claimed, precision.into())
+        check_derivative(&mut written, at, claimed, precision)
     }
 
     /// The reference says which of the two functions is at fault.
@@ -228,7 +228,7 @@ impl Slope<'_, '_> {
             .about("finite differences")
             .at(examinee.formula, &trial.parameters, &trial.samples, Some(&trial.weights))
             .showing(quantity, &[comparison.claimed], &[comparison.estimate])
-            .in_precision(Precision::from(precision));
+            .in_precision(precision);
         vec![finding]
     }
 }

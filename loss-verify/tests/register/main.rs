@@ -45,7 +45,7 @@ fn divided_by_n(huber: &Formula) -> Finding {
         &[0.5 / 3.0, 2.0 / 3.0, -0.5 / 3.0],
         &[0.5 / 3.5, 2.0 / 3.5, -0.5 / 3.5],
     )
-    .in_precision(Precision::F64)
+    .in_precision(Precision::Double)
     .off_by(3.5 / 3.0)
 }
 
