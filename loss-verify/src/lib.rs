@@ -20,10 +20,12 @@ mod trial;
 
 pub use audit::Audit;
 pub use call::Call;
-pub use gradcheck::{Check, Comparison, Gradcheck, Reason, central_difference, gradcheck, gradcheck_f32};
+pub use gradcheck::{
+    Check, Comparison, Gradcheck, Reason, central_difference, gradcheck, gradcheck_f32,
+};
 pub use loss_formula::Precision;
 pub use register::{
-    Cause, Column, Coverage, Disposition, Finding, Parameter, Quantity, Recorder, Register, RegisterError,
-    Run, Severity, Stream, Tolerance, Verdict,
+    Cause, Column, Coverage, Disposition, Finding, Parameter, Quantity, Recorder, Register,
+    RegisterError, Run, Severity, Stream, Tolerance, Verdict,
 };
 pub use streams::verify;

@@ -33,9 +33,9 @@ mod verdict;
 mod wide;
 
 pub use exact::Exact;
+pub use loss_formula::Precision;
 use loss_formula::{Formula, InputKind, Op, Point};
 use trace::Sample;
-pub use loss_formula::Precision;
 pub use verdict::{Figure, Outcome, Quantity, Rule, Verdict};
 
 /// The reference for one formula.

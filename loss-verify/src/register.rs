@@ -7,9 +7,7 @@ mod recorder;
 mod slice;
 
 pub use cause::Cause;
-pub use finding::{
-    Column, Disposition, Finding, Parameter, Quantity, Severity, Stream, Verdict,
-};
+pub use finding::{Column, Disposition, Finding, Parameter, Quantity, Severity, Stream, Verdict};
 pub use recorder::Recorder;
 pub(crate) use slice::Slice;
 #[cfg(feature = "html")]

@@ -271,8 +271,7 @@ impl<'a> Exact<'a> {
                 if is_inside { tolerance.figure(&side.derivative(0)) } else { Ok(None) }
             })?;
             let terms = || observed.iter().zip(&direction).map(|(x, step)| x * step);
-            let rounding =
-                64.0 * tolerance.precision.unit() * terms().map(f64::abs).sum::<f64>();
+            let rounding = 64.0 * tolerance.precision.unit() * terms().map(f64::abs).sum::<f64>();
             let excess = terms().sum::<f64>() - slope?.value;
             let allowed = rounding + slope?.tolerance * observed.len() as f64;
             let (coordinate, _) =

@@ -6,8 +6,8 @@ use super::ball::Ball;
 use super::primitive::Primitive;
 use super::unary::Unary;
 use super::value::{Gap, Value};
-use crate::Precision;
 use super::wide::Wide;
+use crate::Precision;
 
 /// A position on a [`Tape`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

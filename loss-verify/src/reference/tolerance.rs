@@ -5,8 +5,8 @@ use super::ball::Ball;
 use super::digits::SHORT_BITS;
 use super::value::{Gap, Value};
 use super::verdict::{Figure, Rule};
-use crate::Precision;
 use super::wide::Wide;
+use crate::Precision;
 
 /// How many roundoffs a result may be off by, for each unit of `|f| + S + E`.
 const ROUNDOFFS: f64 = 32.0;

@@ -293,7 +293,10 @@ mod float_type {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    pub fn serialize<S: Serializer>(precision: &Option<Precision>, to: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(
+        precision: &Option<Precision>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
         precision.map(|precision| precision.to_string()).serialize(to)
     }
 
