@@ -23,7 +23,7 @@
 //!
 //! On Flex, burn's CPU backend, the loss's kernel runs on the tensors' own memory. On any other
 //! backend its derived formula runs as burn's operations, and nothing is read back. That path has
-//! been run on Flex only, never on a GPU.
+//! been run on the CPU only, never on a GPU.
 
 mod device;
 mod flex;
