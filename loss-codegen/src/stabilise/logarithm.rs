@@ -10,6 +10,8 @@ use std::f64::consts::{LN_2, SQRT_2};
 const DEPTH: usize = 5;
 /// Above this, 1 is lost beside a number in either float type.
 const HUGE: f64 = 1e30;
+/// Up to this, the powers of a sum that the derivatives of its logarithm hold fit in an `f32`.
+const LARGE_SUM: f64 = 1e9;
 
 /// A better form of `ln(x)`, if there is one.
 pub(super) fn of(x: Expr<'_>) -> Option<Expr<'_>> {
@@ -142,8 +144,28 @@ fn of_sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
         _ if needed && (grows(a) || grows(b)) => {
             Some(ln(a, depth).call2(Binary::LnAddExp, ln(b, depth)))
         }
+        // An inner sum may be exactly 0, by its weights or a mask, and its logarithm then has no
+        // derivatives. So logarithms are taken only on the way to an overflow.
+        _ if overflows(a, first) && holds_growing_sum(a, depth)
+            || overflows(b, second) && holds_growing_sum(b, depth) =>
+        {
+            let whole = a + b;
+            let plain = ordinary(whole, depth).unwrap_or_else(|| whole.call(Unary::Ln));
+            let far = ln(a, depth).call2(Binary::LnAddExp, ln(b, depth));
+            Some(whole.exceeds(LARGE_SUM).called(EXTREME).select(far, plain))
+        }
         _ => None,
     }
+}
+
+/// Whether a factor is a sum, along a row or written out, in which a term [`grows`].
+fn holds_growing_sum(x: Expr<'_>, depth: usize) -> bool {
+    let inner = |x| grows(x) || depth > 0 && holds_growing_sum(x, depth - 1);
+    Product::of(x).factors.iter().any(|entry| match entry.0.op() {
+        Op::Reduce(Reduce::Sum, row) => inner(row),
+        Op::Add(a, b) | Op::Select(_, a, b) => inner(a) || inner(b),
+        _ => false,
+    })
 }
 
 /// Whether it is positive, or 0 by the data's choice alone. Where a prediction can take a term to

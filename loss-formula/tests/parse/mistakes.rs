@@ -25,6 +25,8 @@ fn a_mistake_in_a_body_has_no_echo() {
         ("const A: f64 = 1.0; A * p", "`let` or `param`"),
         ("fn square(x) { x * x } square(p)", "move it out"),
         ("let (a, b) = (p, y); a - b", "one name"),
+        ("clamp(p - y, 1, -1)", "write `-1, 1`"),
+        ("curvature 0; abs(p - y)", "write a positive one"),
         ("p - y;", "remove this `;`"),
         ("return p - y;", "remove `return`"),
         ("if p > y { p } else { y };", "remove this `;`"),

@@ -22,6 +22,7 @@ pub(super) struct Survey {
 /// One sample's answer beside the right one.
 struct Reading<'a> {
     point: &'a Point,
+    /// Empty if the code gave no finite answer.
     observed: Vec<f64>,
     expected: Vec<Figure>,
     is_wrong: bool,
@@ -63,22 +64,36 @@ impl Examinee<'_> {
         probes: &'p Probes<'_>,
         is_finite: &mut bool,
     ) -> Vec<Reading<'p>> {
-        let (parameters, precision) = (&probes.parameters, self.terms.precision);
         let beside = probes.boundaries().iter().flat_map(|boundary| &boundary.beside);
         let points = probes.ordinary().iter().chain(beside);
-        let points = points.filter(|point| !self.is_seam(parameters, point));
-        let reading = |point: &'p Point| {
-            let expected = self.oracle.figures(quantity, parameters, point, precision)?;
-            let trial = Trial::single(parameters, point);
-            let Some(observed) = self.answer(quantity, &trial).finite() else {
-                *is_finite &= magnitude(point) >= LARGE;
-                return None;
-            };
-            let is_wrong =
-                self.failure(quantity, &trial).is_some_and(|failure| !self.is_slight(&failure));
-            Some(Reading { point, observed, expected, is_wrong })
-        };
-        points.filter_map(reading).collect()
+        let readings = points.filter_map(|point| self.reading(quantity, &probes.parameters, point));
+        let (finite, rest): (Vec<_>, Vec<_>) = readings.partition(Reading::is_finite);
+        *is_finite &= rest.iter().all(|reading| magnitude(reading.point) >= LARGE);
+        finite
+    }
+
+    /// `None` on a seam, and where the formula has no answer.
+    fn reading<'p>(
+        &self,
+        quantity: Quantity,
+        parameters: &[f64],
+        point: &'p Point,
+    ) -> Option<Reading<'p>> {
+        let trial = Trial::single(parameters, point);
+        if self.is_seam(parameters, point) || !self.oracle.is_finite(&trial, self.terms.precision) {
+            return None;
+        }
+        let expected = self.oracle.figures(quantity, parameters, point, self.terms.precision)?;
+        let observed = self.answer(quantity, &trial).finite().unwrap_or_default();
+        let is_wrong =
+            self.failure(quantity, &trial).is_some_and(|failure| !self.is_slight(&failure));
+        Some(Reading { point, observed, expected, is_wrong })
+    }
+}
+
+impl Reading<'_> {
+    fn is_finite(&self) -> bool {
+        !self.observed.is_empty()
     }
 }
 
@@ -256,8 +271,19 @@ impl<'a> Evidence<'a, '_> {
                     > 0.1 * self.examinee.scale(self.quantity)
             })
         };
+        // A symmetric formula with one piece missing also looks swapped, from that piece alone.
+        let explains = |guess: &dyn Fn(&Reading<'_>) -> Option<bool>| {
+            let in_the_mirror = |reading: &Reading<'_>| {
+                let point = &swap(reading.point);
+                let mirrored = self.examinee.reading(self.quantity, self.parameters, point);
+                mirrored
+                    .filter(Reading::is_finite)
+                    .is_none_or(|mirrored| guess(&mirrored) != Some(false))
+            };
+            self.holds(guess) && self.wrong().take(8).all(in_the_mirror)
+        };
         ((0..count).all(same_kind)
-            && (self.holds(in_the_call) || is_gross() && self.holds(in_the_formula)))
+            && (explains(&in_the_call) || is_gross() && explains(&in_the_formula)))
         .then(|| {
             self.defect(
                 Cause::PredictionAndTargetSwapped,

@@ -5,8 +5,8 @@ use crate::examinee::{Examinee, Failure};
 use crate::oracle::Judgement;
 use crate::probes::batchable;
 use crate::reference::Rule;
-use crate::trial::{Trial, WEIGHTS};
-use crate::{Cause, Quantity, Severity};
+use crate::trial::{LARGE, Trial, WEIGHTS, magnitude};
+use crate::{Cause, Finding, Quantity, Severity};
 use loss_core::Reduction;
 use loss_formula::{Function, InputKind, Op, Point};
 
@@ -112,6 +112,10 @@ impl Examinee<'_> {
         {
             return defect;
         }
+        if !self.is_slight(failure) && self.is_spoilt_by_large_samples(failure) {
+            let summary = "is right for each sample alone, and wrong once a large one shares the batch: a maximum or a scale is probably taken across the samples.";
+            return defect(Cause::WrongAxis, severity, summary);
+        }
         if failure.is_not_finite() {
             return defect(
                 Cause::NotFinite,
@@ -131,6 +135,10 @@ impl Examinee<'_> {
             let summary = "depends on the order of the samples, as when one is left out or the means of unequal parts are averaged.";
             defect(Cause::UnequalShares, Severity::Major, summary)
         } else if trial.repeats > 1 && is_right_when_short() {
+            if self.is_beyond_drift(failure) {
+                let summary = "is wrong for some samples of a long batch, as when the last part of a block is left out.";
+                return defect(Cause::UnequalShares, Severity::Major, summary);
+            }
             defect(
                 Cause::Drift,
                 Severity::Major,
@@ -144,6 +152,35 @@ impl Examinee<'_> {
                 "of a batch is not the weighted reduction of what the code gives for each sample.";
             defect(Cause::Unexplained, Severity::Critical, summary).about("reduction")
         }
+    }
+
+    /// Whether a batch holds large samples, and ordinary ones in their place are reduced rightly.
+    fn is_spoilt_by_large_samples(&self, failure: &Failure) -> bool {
+        let Failure { quantity, trial, .. } = failure;
+        let is_right_when_ordinary = || {
+            let samples = self.plain_samples(self.main(), trial.samples.len());
+            let ordinary = Trial { samples, ..trial.clone() };
+            ordinary.len() == trial.len()
+                && self.failure(*quantity, &ordinary).is_none()
+                && !self.depends_on_order(*quantity, trial)
+        };
+        !self.terms.generated
+            && trial.samples.len() > 1
+            && trial.repeats == 1
+            && trial.present().any(|point| magnitude(point) >= LARGE)
+            && is_right_when_ordinary()
+    }
+
+    /// Whether rounding cannot be what spoils a long batch: samples are known to count unequally, or
+    /// a derivative, whose only sum is the total weight, has lost half its size somewhere.
+    fn is_beyond_drift(&self, failure: &Failure) -> bool {
+        let mut pairs = failure.observed().iter().zip(&failure.miss.expected);
+        let is_known = |(defect, finding): &(Defect, Finding)| {
+            defect.cause == Cause::UnequalShares && finding.quantity == Some(failure.quantity)
+        };
+        self.notes.findings.borrow().iter().any(is_known)
+            || failure.quantity != Quantity::Value
+                && pairs.any(|(a, b)| (a - b).abs() > 0.5 * b.abs())
     }
 
     /// A wrong mean that comes right once the weights are large.

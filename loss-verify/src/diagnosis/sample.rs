@@ -7,7 +7,7 @@ use crate::oracle::{Judgement, entry};
 use crate::reference::Rule;
 use crate::trial::{LARGE, Trial, magnitude};
 use crate::{Cause, Quantity, Severity};
-use loss_formula::Point;
+use loss_formula::{InputKind, Point};
 
 impl Examinee<'_> {
     pub(super) fn classify_sample(&self, failure: &Failure) -> Defect {
@@ -76,10 +76,13 @@ impl Examinee<'_> {
     /// Whether the fault goes away a little to each side, as one of a seam does.
     fn is_right_beside(&self, failure: &Failure) -> bool {
         let predictions = self.formula.prediction_inputs().len();
+        // A step of ordinary size would carry a tiny sample out of the region that is wrong.
+        let size = Some(magnitude(&failure.trial.samples[0])).filter(|&size| size > 0.0);
+        let unit = size.map_or(1.0, |size| size.min(1.0));
         [-1.0, 1.0].into_iter().all(|side| {
             let mut beside = failure.trial.clone();
             for (x, part) in beside.samples[0][..predictions].iter_mut().flatten().zip(64..) {
-                *x += side * x.abs().max(1.0) / f64::from(part);
+                *x += side * x.abs().max(unit) / f64::from(part);
             }
             self.failure(failure.quantity, &beside).is_none_or(|other| self.is_slight(&other))
         })
@@ -131,6 +134,10 @@ impl Examinee<'_> {
         let Failure { quantity, trial, .. } = failure;
         let is_large = magnitude(&trial.samples[0]) >= LARGE;
         let (cause, what) = match self.tail(*quantity).max(Tail::of(failure)) {
+            _ if is_large && self.recovers(failure) => (
+                Cause::WrongPiece,
+                "is wrong over a range of inputs, where the declaration starts no new piece",
+            ),
             Tail::Saturated if is_large => (
                 Cause::Overflow,
                 "saturates for large inputs, as when an intermediate result overflows or is clamped",
@@ -141,7 +148,7 @@ impl Examinee<'_> {
             ),
             _ => (
                 Cause::LostAccuracy,
-                "loses more digits than the rounding of its inputs accounts for",
+                "loses more digits than the rounding of its inputs accounts for, through cancellation or a guard, clamp or cut-off",
             ),
         };
         Defect::new(
@@ -149,6 +156,20 @@ impl Examinee<'_> {
             Severity::Major,
             format!("The {quantity} {what}.{}", self.blame(failure)),
         )
+    }
+
+    /// Whether a grossly wrong answer comes right farther out, as one that overflows does not.
+    fn recovers(&self, failure: &Failure) -> bool {
+        let mut farther = failure.trial.clone();
+        for (input, numbers) in self.formula.inputs.iter().zip(&mut farther.samples[0]) {
+            if matches!(input.kind, InputKind::Real | InputKind::Row) {
+                numbers.iter_mut().for_each(|x| *x *= 1024.0);
+            }
+        }
+        let (answer, judgement) = self.judge(Rule::Default, failure.quantity, &farther);
+        Tail::of(failure) != Tail::Imprecise
+            && matches!(judgement, Judgement::Pass)
+            && answer.numbers() != failure.answer.numbers()
     }
 
     /// The worst that happens to a quantity for large inputs. Digits are often lost on the way to

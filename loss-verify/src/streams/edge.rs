@@ -1,9 +1,11 @@
 //! Boundaries, zero weights, empty and long batches, and extreme or bad inputs.
 
+use crate::code::QUANTITIES;
 use crate::examination::Examination;
 use crate::examinee::Examinee;
+use crate::oracle::Judgement;
 use crate::probes::{Probes, batchable};
-use crate::reference::Precision;
+use crate::reference::{Precision, Rule};
 use crate::trial::{Trial, WEIGHTS, coordinate, row_len};
 use crate::{Cause, Quantity, Severity, Stream};
 use loss_formula::{Function, InputKind, Op, Point};
@@ -201,6 +203,7 @@ impl Examination<'_> {
                 }
                 points.extend(self.masked_logit(examinee));
                 self.hold_each(check, examinee, main, &points);
+                self.among_ordinary(examinee, &points);
             }
         });
         if !judged {
@@ -214,6 +217,33 @@ impl Examination<'_> {
                     );
                 }
             });
+        }
+    }
+
+    /// Samples that are right alone, in one batch with ordinary ones. A maximum or a scale that is
+    /// taken over the whole batch cancels out until the samples differ this much.
+    fn among_ordinary(&self, examinee: &Examinee<'_>, large: &[Point]) {
+        let main = examinee.main();
+        let ordinary = examinee.plain_samples(main, 2);
+        let candidates = batchable(ordinary.iter().chain(large));
+        let asked =
+            |&quantity: &Quantity| examinee.terms.takes_batches && examinee.code.gives(quantity);
+        for quantity in QUANTITIES.into_iter().filter(asked) {
+            let is_right = |point: &&Point| {
+                let single = Trial::single(&main.parameters, point);
+                matches!(examinee.judge(Rule::Default, quantity, &single).1, Judgement::Pass)
+            };
+            let samples: Vec<Point> = candidates.iter().filter(is_right).cloned().collect();
+            if samples.len() > 1 {
+                let trial = Trial::new(&main.parameters, &samples, &[1.0]);
+                self.hold(
+                    Stream::Edge,
+                    "large and ordinary samples in one batch",
+                    examinee,
+                    quantity,
+                    &trial,
+                );
+            }
         }
     }
 

@@ -3,4 +3,5 @@
 mod audit;
 mod corpus;
 mod generated;
+mod lookalikes;
 mod seeded;

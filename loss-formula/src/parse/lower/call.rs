@@ -124,6 +124,14 @@ impl<'a> Lowering<'a> {
                 "`powi` takes a whole literal, such as 2 or -1: for this exponent write `powf`";
             return self.report.refuse(values[1].site, message);
         }
+        if function == Function::Clamp
+            && let Some((low, high)) =
+                self.graph.literal(arguments[1]).zip(self.graph.literal(arguments[2]))
+            && low > high
+        {
+            let message = format!("the lower bound of `clamp` comes first: write `{high}, {low}`");
+            return self.report.refuse(values[1].site.to(values[2].site), message);
+        }
         Some(self.graph.add(Op::Call(function, arguments), site))
     }
 

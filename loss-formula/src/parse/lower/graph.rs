@@ -62,8 +62,13 @@ impl Graph {
 
     /// The value of a node that is a whole number of 32 bits.
     pub fn whole_number(&self, id: NodeId) -> Option<i32> {
+        self.literal(id).filter(|&number| f64::from(number as i32) == number).map(|n| n as i32)
+    }
+
+    /// The value of a node that is a plain number.
+    pub fn literal(&self, id: NodeId) -> Option<f64> {
         match self.node(id).op {
-            Op::Number(number) if f64::from(number as i32) == number => Some(number as i32),
+            Op::Number(number) => Some(number),
             _ => None,
         }
     }

@@ -241,6 +241,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn curvature_shape(&mut self, id: NodeId, input: usize, site: Site) -> Option<NodeId> {
+        if self.graph.literal(id).is_some_and(|number| number <= 0.0) {
+            let message = "a booster divides by the curvature: write a positive one, such as 1";
+            return self.report.refuse(site, message);
+        }
         let input = &self.graph.inputs[input];
         if !self.graph.node(id).is_row || input.kind == InputKind::Row {
             return Some(id);
