@@ -52,6 +52,7 @@ pub(crate) struct Notes {
     survey: [OnceCell<pattern::Survey>; 3],
     mixing: [OnceCell<Option<Defect>>; 3],
     tail: [OnceCell<sample::Tail>; 3],
+    unrepeatable: [OnceCell<bool>; 3],
     findings: RefCell<Vec<(Defect, Finding)>>,
 }
 
@@ -152,7 +153,8 @@ impl Examinee<'_> {
                 )
             }
             _ => {
-                let mut defect = if let Some(defect) = self.guarded_total(failure) {
+                let named = self.unrepeatable(quantity).or_else(|| self.guarded_total(failure));
+                let mut defect = if let Some(defect) = named {
                     defect
                 } else if failure.trial.is_single() {
                     self.classify_sample(failure)
@@ -166,6 +168,26 @@ impl Examinee<'_> {
             }
         };
         Defect::new(cause, self.severity_of(&failure.trial), summary)
+    }
+
+    /// Whether two calls on one ordinary sample differ by more than the order of a sum accounts for.
+    fn unrepeatable(&self, quantity: Quantity) -> Option<Defect> {
+        let main = self.main();
+        let differs = |point| {
+            let trial = Trial::single(&main.parameters, point);
+            let [first, second] = [(); 2].map(|()| self.answer(quantity, &trial).finite());
+            first.zip(second).is_some_and(|(first, second)| {
+                let size = first.iter().map(|x| x.abs()).sum();
+                first.iter().zip(second).any(|(&a, b)| !self.resemble(a, b, size))
+            })
+        };
+        let note = &self.notes.unrepeatable[quantity as usize];
+        note.get_or_init(|| main.ordinary().iter().take(8).any(differs)).then(|| {
+            let summary = format!(
+                "The {quantity} differs between two calls on one input, as when a sum or a buffer is not cleared."
+            );
+            Defect::new(Cause::NotRepeatable, Severity::Critical, summary)
+        })
     }
 
     /// Only our own contract promises that a sample without weight may hold anything.

@@ -101,15 +101,19 @@ impl<'a> Evidence<'a, '_> {
     /// The first explanation that fits, from the most specific to the least.
     fn explain(&self) -> Defect {
         let all: Vec<&Reading<'_>> = self.readings.iter().collect();
-        let explanations: [&dyn Fn() -> Option<Defect>; 8] = [
+        let explanations: [&dyn Fn() -> Option<Defect>; 11] = [
             &|| self.as_in_the_value(),
+            &|| self.left_out(),
             &|| self.simple_change(&all),
             &|| self.row_length(),
             &|| self.swapped(),
             &|| self.ignored_parameter(),
             &|| self.misplaced_boundary(),
-            &|| self.imprecise(),
+            &|| self.imprecise(1.0),
             &|| self.wrong_piece(),
+            &|| self.one_prediction(),
+            // A guard in a divisor costs a few digits nearly everywhere, and many beside its zero.
+            &|| self.imprecise(0.75),
         ];
         explanations.iter().find_map(|explanation| explanation()).unwrap_or_else(|| {
             let share = if self.wrong().count() == all.len() { "all" } else { "some" };
@@ -163,6 +167,46 @@ impl<'a> Evidence<'a, '_> {
         let asked = self.quantity != Quantity::Value && examinee.code.gives(Quantity::Value);
         let cause = asked.then(|| examinee.survey(Quantity::Value))?.defect.as_ref()?.cause;
         (cause == Cause::PredictionAndTargetSwapped).then(|| self.swapped())?
+    }
+
+    /// A loop that starts late or stops early gives 0 for one sample, but not for two.
+    fn left_out(&self) -> Option<Defect> {
+        let counts_in_a_pair = |reading: &Reading<'_>| {
+            let pair = Trial::new(self.parameters, &vec![reading.point.clone(); 2], &[1.0]);
+            let answer = || self.examinee.answer(self.quantity, &pair).finite();
+            self.examinee.takes(&pair) && answer().is_some_and(|x| x.iter().any(|&x| x != 0.0))
+        };
+        let is_zero = self.readings.iter().flat_map(|reading| &reading.observed).all(|&x| x == 0.0);
+        (is_zero && self.wrong().take(4).any(counts_in_a_pair)).then(|| {
+            let summary = "is 0 for one sample but not for two: the first or the last is left out.";
+            self.defect(Cause::UnequalShares, summary)
+        })
+    }
+
+    /// Of several predictions, the derivative by one alone is wrong.
+    fn one_prediction(&self) -> Option<Defect> {
+        let inputs = self.examinee.formula.prediction_inputs();
+        let part = |input: usize| -> Vec<Reading<'_>> {
+            let part = |reading: &Reading<'a>| {
+                let start = reading.point[..input].iter().map(Vec::len).sum::<usize>();
+                let range = start..start + reading.point[input].len();
+                let observed = reading.observed[range.clone()].to_vec();
+                Reading { observed, expected: reading.expected[range].to_vec(), ..*reading }
+            };
+            self.readings.iter().map(part).collect()
+        };
+        if self.quantity == Quantity::Value || inputs.len() < 2 {
+            return None;
+        }
+        let mut wrong = inputs.iter().zip((0..).map(part)).filter(|(_, readings)| {
+            readings.iter().any(|reading| !self.fits(reading, &reading.expected, 1.0, 0.0))
+        });
+        let (input, readings) = wrong.next().filter(|_| wrong.next().is_none())?;
+        let mut defect = self
+            .simple_change(&readings.iter().collect::<Vec<_>>())
+            .unwrap_or_else(|| self.defect(Cause::Unexplained, "is wrong."));
+        defect.summary += &format!(" That is by `{}` alone: the rest is right.", input.name);
+        Some(Defect { factor: None, ..defect }.about(&input.name))
     }
 
     /// All zero, a factor or an offset.
@@ -343,20 +387,20 @@ impl<'a> Evidence<'a, '_> {
         })
     }
 
-    fn imprecise(&self) -> Option<Defect> {
+    /// At least this share of the wrong answers are nearly right.
+    fn imprecise(&self, share: f64) -> Option<Defect> {
         let scale = self.examinee.scale(self.quantity);
-        let mut pairs =
-            self.wrong().flat_map(|reading| reading.observed.iter().zip(&reading.expected));
-        let summary = "has about five correct digits or more, but fewer than its float type holds, \
-                       as when a constant is rounded, a guard is added or a step is taken in f32.";
-        pairs
-            .all(|(observed, figure)| {
+        let near = self.wrong().filter(|reading| {
+            reading.observed.iter().zip(&reading.expected).all(|(observed, figure)| {
                 (observed - figure.value).abs() <= 1e-5 * (figure.value.abs() + scale)
             })
-            .then(|| Defect {
-                severity: Severity::Major,
-                ..self.defect(Cause::LostAccuracy, summary)
-            })
+        });
+        let summary = "has about five correct digits or more, but fewer than its float type holds, \
+                       as when a constant is rounded, a guard is added or a step is taken in f32.";
+        (near.count() as f64 >= share * self.wrong().count() as f64).then(|| Defect {
+            severity: Severity::Major,
+            ..self.defect(Cause::LostAccuracy, summary)
+        })
     }
 
     /// The piece that holds every wrong reading and the fewest right ones.

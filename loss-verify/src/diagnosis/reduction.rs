@@ -6,9 +6,19 @@ use crate::oracle::Judgement;
 use crate::probes::batchable;
 use crate::reference::Rule;
 use crate::trial::{LARGE, Trial, WEIGHTS, magnitude};
-use crate::{Cause, Finding, Quantity, Severity};
+use crate::{Cause, Quantity, Severity};
 use loss_core::Reduction;
 use loss_formula::{Function, InputKind, Op, Point};
+
+/// Causes that spoil most batches, also those on which they cannot be recognised.
+const MISWEIGHTINGS: [Cause; 6] = [
+    Cause::DividedByN,
+    Cause::NormalisationMissing,
+    Cause::ExtraNormalisation,
+    Cause::WeightsIgnored,
+    Cause::WeightsAppliedTwice,
+    Cause::UnequalShares,
+];
 
 /// A way to weight a batch: sample `i` counts `wᵢ^power / divisor`.
 #[derive(Clone, Copy, PartialEq)]
@@ -147,6 +157,8 @@ impl Examinee<'_> {
         } else if !has_weight {
             defect(Cause::Unexplained, Severity::Major, "is not 0 when the total weight is zero.")
                 .about("zero weight")
+        } else if let Some(defect) = self.known(*quantity, &MISWEIGHTINGS) {
+            defect
         } else {
             let summary =
                 "of a batch is not the weighted reduction of what the code gives for each sample.";
@@ -175,12 +187,16 @@ impl Examinee<'_> {
     /// a derivative, whose only sum is the total weight, has lost half its size somewhere.
     fn is_beyond_drift(&self, failure: &Failure) -> bool {
         let mut pairs = failure.observed().iter().zip(&failure.miss.expected);
-        let is_known = |(defect, finding): &(Defect, Finding)| {
-            defect.cause == Cause::UnequalShares && finding.quantity == Some(failure.quantity)
-        };
-        self.notes.findings.borrow().iter().any(is_known)
+        self.known(failure.quantity, &[Cause::UnequalShares]).is_some()
             || failure.quantity != Quantity::Value
                 && pairs.any(|(a, b)| (a - b).abs() > 0.5 * b.abs())
+    }
+
+    /// A defect with one of these causes that a quantity has already shown.
+    fn known(&self, quantity: Quantity, causes: &[Cause]) -> Option<Defect> {
+        let findings = self.notes.findings.borrow();
+        let mut known = findings.iter().filter(|(_, finding)| finding.quantity == Some(quantity));
+        known.find(|(defect, _)| causes.contains(&defect.cause)).map(|(defect, _)| defect.clone())
     }
 
     /// A wrong mean that comes right once the weights are large.

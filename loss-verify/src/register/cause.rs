@@ -88,6 +88,8 @@ causes! {
         "Rounding costs more digits than the inputs account for.";
     Drift => "long sum drifts",
         "The result is right for a short batch and off for a long one, as when a sum is kept in f32.";
+    NotRepeatable => "changes from call to call",
+        "The same input gives different results, as when a sum or a buffer is not cleared between calls.";
     WrongShape => "wrong shape",
         "The result has the wrong number of elements.";
     UnexpectedError => "unexpected error",

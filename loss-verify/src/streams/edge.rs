@@ -25,7 +25,19 @@ impl Examination<'_> {
 
     /// Holds a batch of plain samples, one for each weight, at the main parameters.
     fn hold_weights(&self, check: &str, examinee: &Examinee<'_>, weights: &[f64]) {
-        let samples = examinee.plain_samples(examinee.main(), weights.len());
+        let main = examinee.main();
+        let mut samples = examinee.plain_samples(main, weights.len());
+        // A NaN that the code makes of the sample itself would be blamed on its weight.
+        let is_spoilt = |point: &Point| {
+            let single = Trial::single(&main.parameters, point);
+            let given = QUANTITIES.into_iter().filter(|&quantity| examinee.code.gives(quantity));
+            given.map(|quantity| examinee.answer(quantity, &single)).any(|x| x.finite().is_none())
+        };
+        if !examinee.terms.generated && samples.iter().any(is_spoilt) {
+            samples = examinee.plain_samples(main, 16 * weights.len());
+            samples.sort_by_cached_key(is_spoilt);
+            samples.truncate(weights.len());
+        }
         if !samples.is_empty() {
             self.hold_all(
                 Stream::Edge,

@@ -21,6 +21,18 @@ loss! {
     }
 
     #[no_tests]
+    Distance(pred, target) { abs(pred - target) }
+
+    #[no_tests]
+    Both((mean, log_var), target) { log_var + (target - mean).powi(2) * exp(-log_var) }
+
+    #[no_tests]
+    Deviance(pred, target) {
+        require target == 0 || target == 2;
+        target * (ln(target) - pred) + exp(pred)
+    }
+
+    #[no_tests]
     MultiLabel(scores: [_], present: [_]) {
         require present == 0 || present == 1;
         ln(1 + sum((1 - present) * exp(scores))) + ln(1 + sum(present * exp(-scores)))
@@ -99,6 +111,67 @@ fn a_softmax_shifted_by_the_maximum_of_the_batch_is_caught() {
         rows.zip(labels).map(term).sum()
     });
     assert_named(audit, Cause::WrongAxis);
+}
+
+#[test]
+fn a_loop_that_starts_late_is_one_defect() {
+    let audit = summed(&Plain, SQUARE, SLOPE)
+        .value(|pred, target, _| (1..pred.len()).map(|i| SQUARE(pred[i], target[i])).sum());
+    assert_named(audit, Cause::UnequalShares);
+}
+
+#[test]
+fn a_sum_that_is_never_cleared_is_no_wrong_axis() {
+    let mut sum = 0.0;
+    let audit = summed(&Plain, SQUARE, SLOPE).value(move |pred, target, _| {
+        pred.iter().zip(target).for_each(|(&p, &y)| sum += SQUARE(p, y));
+        sum
+    });
+    assert_named(audit, Cause::NotRepeatable);
+}
+
+#[test]
+fn a_guard_in_a_divisor_costs_accuracy() {
+    let slope: Term = |p, y| (p - y) / ((p - y).abs() + 1e-8);
+    assert_named(summed(&Distance, |p, y| (p - y).abs(), slope), Cause::LostAccuracy);
+}
+
+#[test]
+fn weights_used_as_a_mask_are_one_defect() {
+    let audit = Audit::of(&Plain).value(|pred, target, weights| {
+        let present = (0..pred.len()).filter(|&i| weights[i] > 0.0);
+        let sum: f64 = present.clone().map(|i| SQUARE(pred[i], target[i])).sum();
+        sum / present.count().max(1) as f64
+    });
+    assert_named(audit, Cause::WeightsIgnored);
+}
+
+#[test]
+fn a_nan_from_a_valid_sample_is_not_blamed_on_its_weight() {
+    let audit = Audit::of(&Deviance).reduction(Reduction::Sum).value(|p, y, weights| {
+        (0..p.len()).map(|i| weights[i] * (y[i] * (y[i].ln() - p[i]) + p[i].exp())).sum()
+    });
+    let register = audit.run();
+    let critical = register.findings().iter().filter(|f| f.severity > Severity::Minor);
+    let causes: Vec<_> = critical.map(|finding| finding.cause).collect();
+    assert_eq!(causes, [Cause::NotFinite; 2], "{register}");
+}
+
+#[test]
+fn a_factor_on_one_of_several_predictions_names_it() {
+    let audit = Audit::of(&Both).unweighted().reduction(Reduction::Sum).gradient_of(|call| {
+        let [mean, log_var, target] = call.arguments() else { unreachable!() };
+        let by_mean = |i: usize| 2.0 * (mean[i] - target[i]) * (-log_var[i]).exp();
+        let halved = |i: usize| 0.5 - 0.25 * by_mean(i) * (mean[i] - target[i]);
+        Ok((0..call.len()).map(by_mean).chain((0..call.len()).map(halved)).collect())
+    });
+    let register = audit.run();
+    let finding = &register.findings()[0];
+    assert_eq!(
+        (finding.cause, &*finding.subject),
+        (Cause::ConstantFactor, "log_var"),
+        "{register}"
+    );
 }
 
 #[test]
