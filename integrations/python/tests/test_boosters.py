@@ -259,3 +259,5 @@ def test_misuse_is_refused(host: str) -> None:
         make(loss_rs.CrossEntropy(), [0, 10**9])
     with pytest.raises(TypeError, match="`weights` is given by name"):
         make(SquaredError(), Y, WEIGHTS)
+    with pytest.raises(TypeError, match=r"write Objective\(loss, target\)"):
+        make(SquaredError())

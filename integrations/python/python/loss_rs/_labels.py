@@ -85,10 +85,13 @@ class Labels:
 
     def _count(self, data: tuple[Any, ...]) -> None:
         if len(data) != len(self.names):
-            raise TypeError(
-                f"{self.name} has the data ({', '.join(self.names)}), but got {len(data)} arrays; "
+            names = ", ".join(self.names)
+            hint = (
                 "`weights` is given by name"
+                if len(data) > len(self.names)
+                else f"write Objective(loss, {names}), so that it can find a start"
             )
+            raise TypeError(f"{self.name} has the data ({names}), but got {len(data)}: {hint}")
 
     def _column(self, data: tuple[Any, ...], position: int) -> Array:
         subject = f"{self.name}: `{self.names[position]}`"
