@@ -1,4 +1,5 @@
 //! Runs what the compiler derived without going through rustc, on the kernels' own maths.
+#![allow(clippy::mutable_key_type, reason = "an `Expr` is hashed by its id alone")]
 
 use loss_codegen::{Binary, Compiled, Expr, Op, Reduce, Unary, Zero, below};
 use loss_core::{Element, Real};
