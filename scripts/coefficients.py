@@ -43,6 +43,10 @@ def exp(r: Real) -> tuple[Real, Real]:
     return (mp.expm1(r) - r) / r**2, abs(r**2 / mp.expm1(r))
 
 
+def exp_fine(r: Real) -> tuple[Real, Real]:
+    return exp(r)[0], r**2 / mp.exp(r)
+
+
 def ln(z: Real) -> tuple[Real, Real]:
     s = mp.sqrt(z)
     return (2 * mp.atanh(s) / s - 2) / z, z / 2
@@ -125,6 +129,8 @@ def trigamma_tail(z: Real) -> tuple[Real, Real]:
 # fmt: off
 FITS = [
     Fit("EXP", "exp(r) = 1 + r + r²·P(r)", exp, Shape(0.348, 5), Shape(0.348, 10), -0.348),
+    Fit("EXP_FINE", "The same, for a sixteenth of the range", exp_fine,
+        Shape(0.0218, 2), Shape(0.0218, 5), -0.0218),
     Fit("LN", "2·atanh(s) = 2s + s³·P(s²)", ln, Shape(0.04, 3), Shape(0.04, 7)),
     Fit("LN_WIDE", "The same up to s = 1/3", ln, Shape(0.1112, 4), Shape(0.1112, 9)),
     Fit("POWER", "The same, where y·s³·P(s²) is up to 1/4 in exp(y·ln(x))", power,
@@ -238,6 +244,10 @@ def main() -> None:
         parts = table(pieces(value, single), pieces(value, double))
         print(f"\n/// {meaning}, as a sum.")
         print(f"pub const {name}: Table<{len(single)}, {len(double)}> = {parts};")
+    powers = [mp.mpf(2) ** (mp.mpf(k) / 16) for k in range(16)]
+    sixteenths = table(*([rounded(power, bits) for power in powers] for bits in (SINGLE, DOUBLE)))
+    print("\n/// 2 to the powers 0, 1/16, …, 15/16.")
+    print(f"pub const SIXTEENTHS: Table<16, 16> = {sixteenths};")
     for fit in FITS:
         top32, bottom32, error32 = solve(fit, fit.single, SINGLE)
         top64, bottom64, error64 = solve(fit, fit.double, DOUBLE)

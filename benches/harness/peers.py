@@ -40,8 +40,6 @@ def environment(threads: int) -> dict[str, str]:
         "XLA_FLAGS": "--xla_cpu_prefer_vector_width=512",
         "TORCHINDUCTOR_CACHE_DIR": str(CACHE / "torch"),
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
-        # The count is then read at run time, so one compiled kernel serves both.
-        "TORCHINDUCTOR_CPP_DYNAMIC_THREADS": "1",
         # Huge pages for everyone, as NumPy takes for itself, and no page faults on the results that
         # JAX and PyTorch allocate at each call.
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"

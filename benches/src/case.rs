@@ -17,7 +17,7 @@ pub fn run<F: Float>(
 ) -> io::Result<()> {
     let data = Data::<F>::draw(subject.signature, elements, row_len);
     let (mut gradients, mut scratch) = (data.buffers(), data.buffers());
-    let value = (subject.generated)(&data, &mut gradients, InstructionSet::detect());
+    let value = (subject.generated)(&data, &mut gradients);
 
     let mut times = serde_json::Map::new();
     let mut time = |name: &str, is_loss: bool, call: &dyn Fn(&mut [Vec<F>]) -> F| {
@@ -30,9 +30,9 @@ pub fn run<F: Float>(
         times.insert(name.into(), time.into());
     };
     time("Stream", false, &|out| loops::stream(&data, out));
-    time("loss!", true, &|out| (subject.generated)(&data, out, InstructionSet::detect()));
+    time("loss!", true, &|out| (subject.generated)(&data, out));
     if let Some(avx2) = InstructionSet::available().into_iter().find(|set| set.name() == "AVX2") {
-        time("AVX2", true, &|out| (subject.generated)(&data, out, avx2));
+        time("AVX2", true, &|out| (subject.generated_on)(avx2, &data, out));
     }
     time("Rust", true, &|out| (subject.plain)(&data, out));
 

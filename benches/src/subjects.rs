@@ -16,7 +16,8 @@ pub struct Subject<F: 'static> {
     /// `[1]` without rows.
     pub row_lens: &'static [usize],
     /// The weighted mean and its gradient, from the making of the batch on.
-    pub generated: fn(&Data<F>, &mut [Vec<F>], InstructionSet) -> F,
+    pub generated: Loop<F>,
+    pub generated_on: fn(InstructionSet, &Data<F>, &mut [Vec<F>]) -> F,
     pub plain: Loop<F>,
 }
 
@@ -50,6 +51,13 @@ fn signature(form: &str, columns: &'static [Draw]) -> Signature {
     }
 }
 
+/// A loss whose parameters the optimiser cannot see.
+macro_rules! opaque {
+    ($loss:ident $(.$with:ident($parameter:expr))?) => {
+        black_box(<$loss as Default>::default()$(.$with($parameter).expect("it is valid"))?)
+    };
+}
+
 macro_rules! subjects {
     ($($group:literal {$(
         $loss:ident $(.$with:ident($parameter:expr))?: $form:ident $draws:tt $lens:tt $plain:ident;
@@ -59,15 +67,19 @@ macro_rules! subjects {
             group: $group,
             signature: signature(stringify!($form), &$draws),
             row_lens: &$lens,
-            generated: |data, gradients, instructions| {
-                let loss = <$loss as Default>::default()$(.$with($parameter).expect("it is valid"))?;
-                let loss = black_box(loss);
+            generated: |data, gradients| {
+                let loss = opaque!($loss $(.$with($parameter))?);
+                let (batch, output) = call!($form, loss, data, gradients);
+                batch.weights(&data.weights).gradient_into(output).expect("the data are valid")
+            },
+            generated_on: |instructions, data, gradients| {
+                let loss = opaque!($loss $(.$with($parameter))?);
                 let (batch, output) = call!($form, loss, data, gradients);
                 let batch = batch.weights(&data.weights).instruction_set(instructions);
                 batch.gradient_into(output).expect("the data are valid")
             },
             plain: plain::$plain,
-        }),*),*]
+        },)*)*]
     };
 }
 

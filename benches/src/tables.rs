@@ -7,7 +7,6 @@ use crate::data::{Data, Float};
 use crate::subjects::{self, Subject};
 use crate::timing::{best, figure, with_threads};
 use crate::{heap, loops};
-use loss_core::InstructionSet;
 
 /// Prints nothing if there is no such table.
 pub fn print(name: &str) -> Option<()> {
@@ -52,7 +51,7 @@ impl<F: Float> Trial<F> {
     }
 
     fn call(&mut self) -> F {
-        (self.subject.generated)(&self.data, &mut self.gradients, InstructionSet::detect())
+        (self.subject.generated)(&self.data, &mut self.gradients)
     }
 
     /// In nanoseconds per element.

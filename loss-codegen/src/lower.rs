@@ -238,9 +238,10 @@ fn unary(function: Unary, x: Expr<'_>) -> Expr<'_> {
         LnCosh => {
             // cosh x is 1 / √(1 - t²), and also e^|x| / (1 + t), for t = tanh |x|.
             let (size, t) = (x.call(Abs), x.call(Tanh).call(Abs));
-            let is_large = size.exceeds(1.0);
-            let log = is_large.select(t, -(t * t)).call(Ln1p);
-            is_large.select(size - log, -0.5 * log)
+            // Up to here t² / (1 - t²) is under 1.
+            let is_large = size.exceeds(0.875);
+            let log = is_large.select(t, t * t / (1.0 - t * t)).call(Ln1pUnit);
+            is_large.select(size - log, 0.5 * log)
         }
         Ln1mExp => {
             // Far from 0, the second term is what rounding took from 1 - eˣ.

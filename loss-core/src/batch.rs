@@ -180,7 +180,7 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     ///
     /// It is also an error if the loss has no usable [`Curvature`](crate::Curvature), or if a
     /// sample's is negative.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub fn newton_into<'b>(
         &self,
         gradient: impl Outputs<'b, P::Float>,

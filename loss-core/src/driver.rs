@@ -149,7 +149,7 @@ fn fast<F: Float>(job: &Job<'_, F>) -> Option<F> {
 }
 
 /// The value from Σ w·ℓ over `count` samples, unless the range of `F` has spoilt it.
-#[inline]
+#[cfg_attr(optimised, inline(always))]
 fn quotient<F: Float>(purpose: Purpose<'_>, sum: Sum, divisor: Divisor, count: usize) -> Option<F> {
     let (sum, divisor, count) = (sum.get(), divisor.get(), count as f64);
     let value = F::nearest(sum / divisor);

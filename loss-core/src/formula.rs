@@ -17,6 +17,11 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const DECLARATION: &'static Declaration;
     /// How many rows of scratch [`Sample::keep`] needs.
     const KEPT: usize = 0;
+    /// How many slots [`Sample::early`] needs, at most 8.
+    const EARLY: usize = 0;
+    /// Whether a NaN in any real input is sure to make the value NaN or to break a requirement, so
+    /// that a kernel need not look for one.
+    const SHOWS_NAN: bool = false;
     /// [`Rows`] if the first prediction is a row, of any length or a fixed one; else [`Scalars`].
     type Layout: Layout;
     /// `[f64; N]`, in the order of the constructor.
@@ -57,11 +62,25 @@ pub trait Sample: Sized {
     const HESSIAN: bool;
     /// Whether a declared curvature takes the Hessian's place.
     const CURVATURE: bool;
+    /// Whether nothing is wanted but the calls of [`Sample::early`].
+    const EARLY: bool = false;
 
     /// A constant in every lane.
     fn splat(&self, value: f64) -> Real<Self::Lanes>;
     /// All the scalars.
     fn scalars<const N: usize>(&self) -> [Real<Self::Lanes>; N];
+    /// The result of a costly function. A kernel may compute it for many samples ahead of the rest:
+    /// a CPU overlaps the steps of two short loops better than those of one long one.
+    ///
+    /// Only the constants may decide whether this is called.
+    #[cfg_attr(optimised, inline(always))]
+    fn early(
+        &self,
+        _slot: usize,
+        function: impl FnOnce() -> Real<Self::Lanes>,
+    ) -> Real<Self::Lanes> {
+        function()
+    }
     /// Reports where the requirement at this position in [`Declaration::requirements`] holds.
     fn require(&mut self, requirement: usize, holds: Mask<Self::Lanes>);
     /// Takes the loss. It is called once, before any derivative is handed over.

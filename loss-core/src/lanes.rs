@@ -98,9 +98,16 @@ pub trait Bits: Arithmetic {
     fn patch(mask: Self::Mask, rest: Self, a: Self, b: Self, function: fn(f64, f64) -> f64)
     -> Self;
 
-    /// `a` times 2 to the integer `n`, where an instruction does that.
+    /// `a` times 2 to the floor of `n`, where an instruction does that.
     #[cfg_attr(optimised, inline(always))]
     fn native_scale(_a: Self, _n: Self) -> Option<Self> {
+        None
+    }
+
+    /// The entry of `table` that the lowest four bits of `index` number, where an instruction finds
+    /// it. There is one wherever [`Bits::NATIVE_EXPONENTS`] holds.
+    #[cfg_attr(optimised, inline(always))]
+    fn native_lookup(_table: &[f64; 16], _index: Self) -> Option<Self> {
         None
     }
 

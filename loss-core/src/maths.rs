@@ -62,7 +62,7 @@ impl<L: Bits> Elementary for L {
         fn tanh(x: L) -> L = exp::tanh(Real(x)).0;
         fn ln(x: L) -> L = ln::ln(Real(x)).0;
         fn ln_1p(x: L) -> L = ln::ln_1p(Real(x)).0;
-        fn ln_1p_unit(x: L) -> L = ln::ln_1p_near_zero(Real(x)).0;
+        fn ln_1p_unit(x: L) -> L = ln::ln_1p_unit(Real(x)).0;
         fn powf(x: L, y: L) -> L = power::powf(Real(x), Real(y)).0;
         fn sin(x: L) -> L = trigonometric::sin(Real(x)).0;
         fn cos(x: L) -> L = trigonometric::cos(Real(x)).0;

@@ -142,7 +142,7 @@ impl<'a> Column<'a> {
     }
 
     /// The elements, if they are of type `F`, adjacent on one axis, and not shared.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub(crate) fn as_flat<F: Float>(&self) -> Option<&'a [F]> {
         match (&self.source, &self.axes) {
             (Source::Borrowed(origin), Axes::Inline(1, [Axis { len, stride: 1 }, ..]))
@@ -265,7 +265,7 @@ impl<'a, F: Float> Buffer<'a, F> {
     }
 
     /// The first element, if there are `len` adjacent ones on one axis.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub(crate) fn as_flat(&self, len: usize) -> Option<*mut F> {
         matches!(self.axes, Axes::Inline(1, [axis, ..]) if axis.len == len && axis.stride == 1)
             .then_some(self.origin)

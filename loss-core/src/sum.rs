@@ -1,6 +1,6 @@
 //! Sums that do not drift.
 
-use crate::{Element, Hardware, Real};
+use crate::{Element, Hardware, Mask, Real};
 
 /// A sum in about twice the precision of `f64`. An infinity or NaN stays.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,7 +27,8 @@ impl Sum {
 
     #[inline]
     pub(crate) fn get(self) -> f64 {
-        if self.high.is_finite() { self.high + self.low } else { self.high }
+        // An infinity leaves NaN as its error.
+        if self.low.is_nan() { self.high } else { self.high + self.low }
     }
 }
 
@@ -56,13 +57,6 @@ impl<V: Hardware> Running<V> {
     pub fn add(&mut self, term: Real<V>) {
         let sum = self.sum + term;
         self.errors = self.errors + (term + (self.sum - sum));
-        self.sum = sum;
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    pub fn add_product(&mut self, a: Real<V>, b: Real<V>) {
-        let sum = a.mul_add(b, self.sum);
-        self.errors = self.errors + a.mul_add(b, self.sum - sum);
         self.sum = sum;
     }
 
@@ -96,23 +90,30 @@ impl<V: Hardware> Running<V> {
 const PLAIN: usize = 8;
 
 /// Sums `terms(0..steps)` in each lane: plainly in short runs, and the runs by Kahan's method.
-/// Infinities and NaN pass through.
+/// Infinities and NaN pass through. With `first`, only those lanes of the first step count.
 #[cfg_attr(optimised, inline(always))]
 pub(crate) fn along<V: Hardware, const N: usize>(
     zero: Real<V>,
     steps: usize,
+    mut first: Option<Mask<V>>,
     mut terms: impl FnMut(usize) -> [Real<V>; N],
 ) -> [Real<V>; N] {
     let (mut sums, mut runs) = ([zero; N], [zero; N]);
     let mut step = 0;
     loop {
-        let end = steps.min(step + PLAIN);
+        let end = if first.is_some() { 1 } else { steps.min(step + PLAIN) };
         while step < end {
             let terms = terms(step);
             for i in 0..N {
                 runs[i] = runs[i] + terms[i];
             }
             step += 1;
+        }
+        if let Some(counts) = first.take() {
+            for run in &mut runs {
+                *run = counts.select(*run, zero);
+            }
+            continue;
         }
         if step == steps {
             for i in 0..N {

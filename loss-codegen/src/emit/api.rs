@@ -246,6 +246,7 @@ impl Api<'_> {
             (self.grouped(predictions), Literal::usize_unsuffixed(data.len()));
         quote! {
             /// Many samples, to weight, reduce and differentiate.
+            #[inline]
             pub fn batch<'a, #generics>(#signature) -> Batch<'a, Self, #prediction, #count> #bound {
                 Batch::new(*self, #predictions, [#(#data.into_column()),*])
             }

@@ -27,8 +27,17 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
         plan.hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
     let kept = Literal::usize_unsuffixed(plan.kept.len());
     let kept = (!plan.kept.is_empty()).then(|| quote!(const KEPT: usize = #kept;));
+    let early = Literal::usize_unsuffixed(plan.early.len());
+    let early = (!plan.early.is_empty()).then(|| quote!(const EARLY: usize = #early;));
+    let shows_nan = super::nan::always_shows(compiled).then(|| {
+        quote!(
+            const SHOWS_NAN: bool = true;
+        )
+    });
     quote! {
         #kept
+        #early
+        #shows_nan
         type Constants = (#(#types,)*);
         #prepare
         #evaluate
@@ -107,7 +116,15 @@ impl<'g> Writer<'_, 'g> {
     fn stage(&mut self, stage: &Stage<'g>, compiled: &Compiled<'g>) -> TokenStream {
         let (plan, sample) = (self.plan, self.printer.sample.clone());
         let (outer, first_pass) = (self.printer.bound.clone(), self.passes);
-        let mut code = self.statements(&stage.statements, &plan.scope.uses);
+        let early = if stage.order == Order::Value { plan.early_statements } else { 0 };
+        let (early, late) = stage.statements.split_at(early);
+        let mut code = self.statements(early, &plan.scope.uses);
+        code.extend((!early.is_empty()).then(|| {
+            quote!(if S::EARLY {
+                return;
+            })
+        }));
+        code.extend(self.statements(late, &plan.scope.uses));
         let rows = row_results(stage.order, &stage.results);
         let formula = compiled.value.graph.formula;
         let [by_scalar, by_element] = match stage.order {
@@ -167,6 +184,11 @@ impl<'g> Writer<'_, 'g> {
         let sample = self.printer.sample.clone();
         match statement {
             Statement::Let(x) => {
+                if let Some(slot) = self.plan.early.iter().position(|early| early == x) {
+                    let (slot, value) = (Literal::usize_unsuffixed(slot), self.printer.tokens(*x));
+                    let name = self.bind(*x);
+                    return quote!(let #name = #sample.early(#slot, #[inline(always)] || #value););
+                }
                 let is_shared = uses[x] > 1 || results.contains(x) || self.plan.shared.contains(x);
                 self.step(*x, is_shared)
             }
@@ -183,8 +205,7 @@ impl<'g> Writer<'_, 'g> {
             }
             Statement::Guarded { condition, when, body, results } => {
                 let test = self.printer.any(*condition, *when);
-                let ends_in_result =
-                    matches!((body.last(), &results[..]), (Some(Statement::Let(x)), [y]) if x == y);
+                let ends_in_result = matches!((body.last(), &results[..]), (Some(Statement::Let(x)), [y]) if x == y && !self.plan.early.contains(x));
                 let body = &body[..body.len() - usize::from(ends_in_result)];
                 let body: TokenStream =
                     body.iter().map(|inner| self.statement(inner, uses, results)).collect();

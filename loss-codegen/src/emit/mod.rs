@@ -4,6 +4,7 @@ mod api;
 mod docs;
 mod expression;
 mod kernel;
+mod nan;
 mod plan;
 mod tests;
 

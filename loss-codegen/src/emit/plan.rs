@@ -9,6 +9,10 @@ const WORTH_KEEPING: u32 = 8;
 /// A term of parameters may stay where it is used if it is plain arithmetic on so many nodes.
 const SMALL_TERM: usize = 7;
 
+/// A function that costs this much is worth a loop of its own. The runtime has room for so many.
+const WORTH_A_HEAD_START: u32 = 12;
+const MOST_EARLY: usize = 8;
+
 /// The part of the kernel that gives one kind of result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Order {
@@ -44,6 +48,10 @@ pub(super) struct Plan<'g> {
     pub passes: Vec<Pass<'g>>,
     /// For each stored element, its row of scratch and the first stage that reads it.
     pub kept: Map<'g, (usize, Order)>,
+    /// The costly functions that need no other, which a kernel may compute ahead of the rest.
+    pub early: Vec<Expr<'g>>,
+    /// How many of the value's statements that takes.
+    pub early_statements: usize,
     /// What needs a variable although only one node uses it: a loop or a test reads it too.
     pub shared: Set<'g>,
 }
@@ -68,8 +76,17 @@ impl<'g> Plan<'g> {
         let mut hoisted: Vec<_> = scope.uses.keys().copied().filter(|&x| is_hoisted(x)).collect();
         hoisted.sort();
         let (kept, shared) = (Map::default(), scope.guards().collect());
-        let mut plan =
-            Self { hoisted, scope, stages: Vec::new(), passes: Vec::new(), kept, shared };
+        let (passes, early, early_statements) = (Vec::new(), Vec::new(), 0);
+        let mut plan = Self {
+            hoisted,
+            scope,
+            stages: Vec::new(),
+            passes,
+            kept,
+            early,
+            early_statements,
+            shared,
+        };
 
         let (mut done, mut offered) = (Set::default(), Set::default());
         for (at, (order, results)) in stages.into_iter().enumerate() {
@@ -85,7 +102,22 @@ impl<'g> Plan<'g> {
             plan.stages.push(Stage { order, statements, results });
             (done, offered) = before.unwrap_or((done, offered));
         }
+        if plan.passes.is_empty() {
+            plan.find_early();
+        }
         plan
+    }
+
+    fn find_early(&mut self) {
+        let (mut found, mut waiting) = (Vec::new(), Set::default());
+        for (index, statement) in self.stages[0].statements.iter().enumerate() {
+            if !can_go_early(statement, &mut found, &mut waiting) || found.len() > MOST_EARLY {
+                break;
+            }
+            if found.len() > self.early.len() {
+                (self.early, self.early_statements) = (found.clone(), index + 1);
+            }
+        }
     }
 
     fn add_passes(
@@ -135,6 +167,28 @@ impl<'g> Plan<'g> {
             scope.unguarded().filter(is_costly).filter(|&x| offered.insert(x)).collect();
         offers.sort();
         self.passes.push(Pass { scope, statements, loads, offers });
+    }
+}
+
+/// Adds a statement's costly functions to `found`, and to `waiting` all that needs one. It is false
+/// if a costly function needs another, or if the lanes decide what is computed.
+fn can_go_early<'g>(
+    statement: &Statement<'g>,
+    found: &mut Vec<Expr<'g>>,
+    waiting: &mut Set<'g>,
+) -> bool {
+    match statement {
+        Statement::Let(x) => {
+            let is_costly = !x.is_uniform() && x.op().cost() >= WORTH_A_HEAD_START;
+            let waits = x.op().operands().iter().any(|operand| waiting.contains(operand));
+            found.extend(is_costly.then_some(*x));
+            waiting.extend((is_costly || waits).then_some(*x));
+            !(is_costly && waits)
+        }
+        Statement::Guarded { condition, body, .. } => {
+            condition.is_uniform() && body.iter().all(|inner| can_go_early(inner, found, waiting))
+        }
+        Statement::Pass(_) => false,
     }
 }
 

@@ -41,13 +41,16 @@ impl<'a> Inputs<'a> {
         &self,
     ) -> impl Iterator<Item = (&'static str, Kind, &'a Column<'a>)> + use<'a> {
         let Self { declaration, predictions, data, .. } = *self;
-        (0..predictions.len() + data.len()).map(move |argument| {
-            let ((name, kind), column) = match argument.checked_sub(predictions.len()) {
-                None => (declaration.predictions[argument], &predictions[argument]),
-                Some(datum) => (declaration.data[datum], &data[datum]),
-            };
-            (name, kind, column)
-        })
+        (0..predictions.len() + data.len()).map(
+            #[cfg_attr(optimised, inline(always))]
+            move |argument| {
+                let ((name, kind), column) = match argument.checked_sub(predictions.len()) {
+                    None => (declaration.predictions[argument], &predictions[argument]),
+                    Some(datum) => (declaration.data[datum], &data[datum]),
+                };
+                (name, kind, column)
+            },
+        )
     }
 }
 

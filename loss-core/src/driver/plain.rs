@@ -37,11 +37,15 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
     }
 
     let mut arrays = ArrayVec::<(usize, *mut F), MOST_ARRAYS>::new();
-    for (argument, (_, kind, column)) in inputs.arguments().enumerate() {
-        if !matches!(kind, Kind::Real | Kind::Bool) {
-            return None;
+    for (kinds, columns) in
+        [(declaration.predictions, inputs.predictions), (declaration.data, inputs.data)]
+    {
+        for ((_, kind), column) in kinds.iter().zip(columns) {
+            if !matches!(kind, Kind::Real | Kind::Bool) {
+                return None;
+            }
+            arrays.try_push((arrays.len(), flat(column)?)).ok()?;
         }
-        arrays.try_push((argument, flat(column)?)).ok()?;
     }
     for (first, buffers) in [(GRADIENTS, gradient), (HESSIANS, hessian)] {
         let Some(buffers) = buffers else { continue };
@@ -77,6 +81,7 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
         along: false,
         scale: F::nearest(1.0 / derivative_divisor.get()),
         kept: std::ptr::null_mut(),
+        upcoming: None,
         streams: [Stream::NULL; STREAMS],
     };
     let mut ones = [[F::nearest(1.0); MAX_LANES], [F::nearest(0.0); MAX_LANES]];
@@ -84,13 +89,14 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
     let mut total = Sum::default();
     let mut run = |arrays: &[(usize, *mut F)], samples: usize, present: usize| {
         block.samples = samples;
-        block.streams[WEIGHTS] =
-            Stream { origin: ones.wrapping_add(MAX_LANES - present), pitch: 0 };
+        let ones = Stream { origin: ones.wrapping_add(MAX_LANES - present), pitch: 0 };
+        (block.streams[WEIGHTS], block.streams[FACTORS]) = (ones, ones);
+        // The weights are the factors too, unless an upstream follows them.
         for &(stream, origin) in arrays {
             block.streams[stream] = Stream { origin, pitch: 1 };
-        }
-        if !matches!(purpose, Purpose::Backward(_)) {
-            block.streams[FACTORS] = block.streams[WEIGHTS];
+            if stream == WEIGHTS {
+                block.streams[FACTORS] = Stream { origin, pitch: 1 };
+            }
         }
         total.merge(kernel.run(instructions, &block));
     };

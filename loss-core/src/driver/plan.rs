@@ -11,6 +11,8 @@ use arrayvec::ArrayVec;
 pub(super) const LONG_ROW: usize = 64;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
+/// A batch of this size is not worth prefetching, and a longer row would be evicted before its turn.
+const CACHED_BYTES: usize = 128 << 10;
 /// The most samples in a block of the careful sweep.
 pub(super) const CAREFUL_BLOCK: usize = 128;
 /// Scratch and partial sums may take this much, or 1/256 of the batch's size if that is more.
@@ -58,6 +60,8 @@ impl Slot<'_> {
 pub(super) struct Plan<'a> {
     pub slots: ArrayVec<Slot<'a>, STREAMS>,
     pub along: bool,
+    /// Whether the kernel prefetches rows.
+    pub looks_ahead: bool,
     /// A block is a multiple of this many samples.
     pub granule: usize,
     /// The most samples in a block.
@@ -80,6 +84,7 @@ impl<'a> Plan<'a> {
         Self {
             slots: ArrayVec::new(),
             along: false,
+            looks_ahead: false,
             granule: 1,
             block: 1,
             band: 1,
@@ -127,6 +132,9 @@ impl<'a> Plan<'a> {
         self.scratch_len = len + job.kernel.kept() * kept_row;
 
         let count = job.geometry.count;
+        let row_bytes = row_len * size_of::<F>();
+        self.looks_ahead =
+            row_bytes <= CACHED_BYTES && count.saturating_mul(row_bytes) > CACHED_BYTES;
         let spare = SPARE_BYTES.max(count.saturating_mul(width) / 128 * size_of::<F>());
         let most_segments = match self.summed {
             0 => usize::MAX,

@@ -4,7 +4,7 @@
 use super::Job;
 use super::plan::{Plan, Route, Slot};
 use crate::Float;
-use crate::kernel::{Block, FACTORS, STREAMS, WEIGHTS};
+use crate::kernel::{Block, FACTORS, STREAMS, UPCOMING, WEIGHTS};
 use crate::memory::{MAX_LANES, Stream, Transfer};
 use crate::sum::{STEPS, Sum};
 use std::mem::MaybeUninit;
@@ -39,8 +39,15 @@ pub(super) fn with_stage<'a, F: Float>(
         let scratch = scratch.as_mut_ptr().cast::<F>();
         let (row_len, along, kept) =
             (job.geometry.row_len, plan.along, scratch.wrapping_add(plan.kept));
-        let block =
-            Block { samples: 0, row_len, along, scale, kept, streams: [Stream::NULL; STREAMS] };
+        let block = Block {
+            samples: 0,
+            row_len,
+            along,
+            scale,
+            kept,
+            upcoming: None,
+            streams: [Stream::NULL; STREAMS],
+        };
         let mut stage = Stage { job, plan, scratch, block, first: 0, count: 0 };
         stage.load_constants();
         if let Some(work) = work.take() {
@@ -133,22 +140,25 @@ impl<'a, F: Float> Stage<'a, F> {
                 _ => self.copy_of(slot),
             };
         }
-        if !along && self.job.geometry.count > 16 * block {
-            // The hardware does not follow the order in which rows are transposed.
-            for slot in self.plan.slots.iter().filter(|slot| slot.route == Route::Staged) {
-                if let Some(place) =
-                    slot.place.as_ref().filter(|place| place.primitive == F::PRIMITIVE)
-                {
-                    place.prefetch::<F>(
-                        if slot.is_output() { first } else { first + self.count },
-                        self.count,
-                    );
-                }
-            }
+        if self.plan.looks_ahead {
+            self.block.upcoming = self.upcoming();
         }
         if !has_factors {
             self.block.streams[FACTORS] = self.block.streams[WEIGHTS];
         }
+    }
+
+    /// The hardware prefetches nothing while the kernel works on rows that are in the cache. So the
+    /// kernel asks for the inputs that follow, and for its own outputs.
+    fn upcoming(&self) -> Option<[*const F; UPCOMING]> {
+        let next = self.first + if self.plan.along { 1 } else { self.count };
+        let mut rows = self.plan.slots.iter().filter_map(|slot| {
+            let place = slot.place.as_ref().filter(|place| place.is_packed::<F>())?;
+            Some(place.address::<F>(if slot.is_output() { self.first } else { next }).cast_const())
+        });
+        let mut upcoming = [rows.next()?; UPCOMING];
+        upcoming[1..].iter_mut().zip(rows).for_each(|(start, row)| *start = row);
+        Some(upcoming)
     }
 
     /// Spare lanes get weight 0. They repeat a real sample, which keeps them off slow paths.

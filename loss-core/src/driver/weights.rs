@@ -90,7 +90,7 @@ impl Survey {
     }
 
     /// For no more weights than one vector can sum. `None` if one is bad or they overflow.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub fn of_flat<G: Float>(instructions: InstructionSet, weights: &[G]) -> Option<Self> {
         Self::of_extent(instructions.run(Scan(weights)))
     }
@@ -102,7 +102,7 @@ impl Survey {
     }
 
     /// What the reduction divides by.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub fn divisor(&self, inputs: &Inputs<'_>) -> Result<Divisor, Error> {
         let is_weightless = self.total.scaled == 0.0;
         match inputs.reduction {
@@ -125,7 +125,7 @@ impl Survey {
 
     /// Whether the kernel can weigh in `F`: every weight and every factor on a derivative is a
     /// normal number, and no sample needs its weight to cancel exactly because it is the only one.
-    #[inline]
+    #[cfg_attr(optimised, inline(always))]
     pub fn is_ordinary<F: Float>(&self, value: Divisor, derivative: Divisor) -> bool {
         let scale = 1.0 / derivative.get();
         let in_range = |x: f64| 2.0 * F::SMALLEST_NORMAL <= x && x <= 0.5 * F::LARGEST;
@@ -210,24 +210,26 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
     fn run<V: Hardware<Element = G>>(self, token: V::Token) -> Extent {
         let zero = V::fill(token, G::nearest(0.0));
         let (mut total, mut largest) = (Running::new(token), zero);
-        let mut smallest = zero.splat(f64::INFINITY);
+        let [mut smallest, mut others] = [zero.splat(f64::INFINITY); 2];
         // Four quarters at once keep the loop from waiting on its own last results, and draw more
         // from memory than one stream can.
         let quarter = self.0.len() / (4 * V::LEN) * V::LEN;
         let (quarters, rest) = self.0.split_at(4 * quarter);
-        for at in (0..quarter).step_by(V::LEN) {
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|i| quarters[i * quarter..][..quarter].chunks_exact(V::LEN));
+        for ((a, b), (c, d)) in a.zip(b).zip(c.zip(d)) {
             let mut vectors = [zero; 4];
-            for (index, vector) in vectors.iter_mut().enumerate() {
-                let weights = &quarters[index * quarter + at..];
+            for (vector, weights) in vectors.iter_mut().zip([a, b, c, d]) {
                 prefetch(weights.as_ptr().wrapping_add(self.0.len()));
                 *vector = V::load(token, weights);
             }
             let [a, b, c, d] = vectors;
             total.add((a + b) + (c + d));
             largest = largest.at_least(a.at_least(b).at_least(c.at_least(d)));
-            let (ab, cd) = (nonzero(a).at_most(nonzero(b)), nonzero(c).at_most(nonzero(d)));
-            smallest = smallest.at_most(ab.at_most(cd));
+            smallest = least_nonzero(least_nonzero(smallest, a), b);
+            others = least_nonzero(least_nonzero(others, c), d);
         }
+        smallest = smallest.at_most(others);
         for part in rest.chunks(V::LEN) {
             let a = match part.len() == V::LEN {
                 true => V::load(token, part),
@@ -235,7 +237,7 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
             };
             total.add(a);
             largest = largest.at_least(a);
-            smallest = smallest.at_most(nonzero(a));
+            smallest = least_nonzero(smallest, a);
         }
         Extent {
             total: total.total(),
@@ -246,8 +248,8 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
 }
 
 #[cfg_attr(optimised, inline(always))]
-fn nonzero<V: Hardware>(weight: Real<V>) -> Real<V> {
-    weight.eq(0.0).select(f64::INFINITY, weight)
+fn least_nonzero<V: Hardware>(least: Real<V>, weight: Real<V>) -> Real<V> {
+    weight.ne(0.0).select(least.at_most(weight), least)
 }
 
 /// Names the first bad weight. If there is none, the total overflowed.

@@ -14,6 +14,8 @@ pub(crate) const WEIGHTS: usize = VALUES + 1;
 pub(crate) const FACTORS: usize = WEIGHTS + 1;
 pub(crate) const STREAMS: usize = FACTORS + 1;
 
+pub(crate) const UPCOMING: usize = 4;
+
 /// Some samples in the kernel's float type.
 ///
 /// Element `j` of sample `s` lies at `s * pitch + j` if the lanes run `along` the rows, and
@@ -32,5 +34,8 @@ pub struct Block<F> {
     pub(crate) scale: F,
     /// For each kept row, a vector per step along it.
     pub(crate) kept: *mut F,
+    /// Packed rows that will be needed soon, for the kernel to prefetch: an element of each for every
+    /// element of its own rows. They may lie anywhere.
+    pub(crate) upcoming: Option<[*const F; UPCOMING]>,
     pub(crate) streams: [Stream<F>; STREAMS],
 }

@@ -193,7 +193,7 @@ impl<F: Float, const ORDER: u8> Sample for Single<'_, '_, F, ORDER> {
         &mut self,
         mut terms: impl FnMut(&mut Self, usize) -> [Real<F>; N],
     ) -> [Real<F>; N] {
-        sum::along(self.splat(0.0), self.row_len, |at| terms(self, at))
+        sum::along(self.splat(0.0), self.row_len, None, |at| terms(self, at))
     }
 
     #[inline(always)]

@@ -10,14 +10,22 @@ use crate::formula::{Formula, Sample};
 use crate::instruction_set::Vectorised;
 use crate::memory::{load, prefetch, store};
 use crate::sum::{self, Running, Sum};
-use crate::{Declaration, Float, Hardware, Mask, Real};
+use crate::{Declaration, Float, Hardware, Kind, Mask, Real};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// How many bytes ahead the streams are prefetched.
 const AHEAD: usize = 1536;
+/// How many losses are added plainly in each lane before the sum is compensated.
+const RUN: usize = 4;
+/// How many vectors are computed early at a time.
+const EARLY_ROOM: usize = 32;
+/// In place of an order, for the loop that computes them.
+const EARLY: u8 = u8::MAX;
 
 pub(super) struct Pass<'a, T: Formula, F, const ORDER: u8, const ALONG: bool>(
-    pub &'a T::Constants,
+    /// A copy, so that the optimiser sees that no store changes it.
+    pub T::Constants,
     pub &'a Block<F>,
 );
 
@@ -28,23 +36,41 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
 
     #[cfg_attr(optimised, inline(always))]
     fn run<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
-        let constants = *self.0;
+        const { assert!(T::EARLY <= EARLY_ROOM) };
+        let constants = self.0;
+        let mut room = [const { MaybeUninit::uninit() }; EARLY_ROOM];
         let mut lanes = Lanewise::<T, V, ORDER, ALONG>::new(token, self.1);
-        let mut total = Running::<V>::new(token);
+        let zero = lanes.splat(0.0);
+        let (mut total, mut run, mut early_end) = (Running::<V>::new(token), zero, 0);
         while lanes.sample < lanes.block.samples {
+            if const { T::EARLY > 0 } && lanes.sample >= early_end {
+                early_end = lanes.block.samples.min(lanes.sample + EARLY_ROOM / T::EARLY * V::LEN);
+                let mut first = Lanewise::<T, V, EARLY, false>::new(token, self.1);
+                (first.sample, first.early) = (lanes.sample, room.as_mut_ptr());
+                lanes.early = first.early;
+                while first.sample < early_end {
+                    T::evaluate(constants, &mut first);
+                    first.advance();
+                }
+            }
             let weight = lanes.weigh();
             if ALONG && !lanes.present.any() {
                 clear(self.1, T::DECLARATION, ORDER, lanes.sample);
             } else {
-                lanes.check_inputs();
+                lanes.check_scalars();
                 T::evaluate(constants, &mut lanes);
-                total.add_product(weight, lanes.finish());
+                run = lanes.present.select(weight.mul_add(lanes.finish(), run), run);
             }
             lanes.look_ahead();
-            lanes.sample += if ALONG { 1 } else { V::LEN };
+            lanes.advance();
+            if ALONG || lanes.sample.is_multiple_of(RUN * V::LEN) {
+                total.add(run);
+                run = zero;
+            }
         }
+        total.add(run);
         let mut total = if ALONG { total.first() } else { total.total() };
-        if lanes.poison.is_nan().any() {
+        if (lanes.poison * 0.0).is_nan().any() {
             total.add(f64::NAN);
         }
         total
@@ -74,24 +100,33 @@ struct Lanewise<T, V: Hardware, const ORDER: u8, const ALONG: bool> {
     token: V::Token,
     /// The first sample in the lanes.
     sample: usize,
+    /// The slots of their early results.
+    early: *mut MaybeUninit<Real<V>>,
     /// 0, 1, 2, … along the lanes.
     ramp: Real<V>,
     present: Mask<V>,
-    valid: Mask<V>,
+    /// Unless a pass lies in a branch, the optimiser knows at each use whether there is a mask here,
+    /// and what the next two are.
+    valid: Option<Mask<V>>,
+    is_first_pass: bool,
+    is_first_sum: bool,
     factor: Real<V>,
     value: Real<V>,
-    /// 0 times each output so far: NaN once one of them is not finite.
+    /// The sum of the outputs so far, which is not finite once one of them is not. If it merely
+    /// overflows, the careful sweep finishes the call.
     poison: Real<V>,
     formula: PhantomData<T>,
 }
 
 /// A step along the rows.
 #[derive(Clone, Copy)]
-struct At {
+struct At<V> {
     step: usize,
-    /// The element in the first lane. The last vector of a long row overlaps the one before it, so
-    /// that no lane leaves the row.
+    /// The element in the first lane. The first vector of a long row overlaps the next, so that no
+    /// lane leaves the row.
     element: usize,
+    /// The elements' indices, if the loop counts them.
+    position: Option<Real<V>>,
 }
 
 impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALONG: bool>
@@ -102,14 +137,16 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn new(token: V::Token, block: &Block<F>) -> Self {
         let zero = V::fill(token, F::nearest(0.0));
-        let all = zero.eq(zero);
         Self {
             block: *block,
             token,
             sample: 0,
+            early: std::ptr::null_mut(),
             ramp: if ALONG { V::from_fn(token, |lane| F::nearest(lane as f64)) } else { zero },
-            present: all,
-            valid: all,
+            present: zero.eq(zero),
+            valid: None,
+            is_first_pass: true,
+            is_first_sum: true,
             factor: zero,
             value: zero,
             poison: zero,
@@ -130,20 +167,49 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn check_inputs(&mut self) {
+    fn advance(&mut self) {
+        self.sample += if ALONG { 1 } else { V::LEN };
+        self.early = self.early.wrapping_add(T::EARLY);
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn check_scalars(&mut self) {
         let Signature { scalars, rows, .. } = Self::SIGNATURE;
         let bound = if rows.len > 0 { self.row_len() } else { self.splat(f64::INFINITY) };
-        self.valid = bound.eq(bound);
+        (self.valid, self.is_first_pass, self.is_first_sum) = (None, true, true);
         for scalar in 0..scalars.len {
-            self.valid =
-                self.valid & is_valid(scalars.items[scalar].kind, self.scalar(scalar), bound);
+            let kind = scalars.items[scalar].kind;
+            if !T::SHOWS_NAN || matches!(kind, Kind::Bool | Kind::Index) {
+                self.require(0, is_valid(kind, self.scalar(scalar), bound));
+            }
         }
-        if rows.len > 0 {
-            for step in 0..self.steps() {
-                for row in 0..rows.len {
-                    let x = self.element(row, self.at(step));
-                    self.valid = self.valid & x.eq(x);
-                }
+    }
+
+    /// Looks for NaN in the rows, as part of the first pass over them.
+    #[cfg_attr(optimised, inline(always))]
+    fn check_rows(&mut self, at: At<V>) {
+        if !T::SHOWS_NAN && self.is_first_pass {
+            for row in 0..Self::SIGNATURE.rows.len {
+                let x = self.element(row, at);
+                self.require(0, x.eq(x));
+            }
+        }
+    }
+
+    /// Sets up [`Self::check_rows`], so that the loop has no case without a mask.
+    #[cfg_attr(optimised, inline(always))]
+    fn start_pass(&mut self) {
+        if !T::SHOWS_NAN && self.valid.is_none() {
+            self.valid = Some(self.ramp.eq(self.ramp));
+        }
+    }
+
+    /// Asks for the rows that come next, while a sum keeps the CPU busy.
+    #[cfg_attr(optimised, inline(always))]
+    fn fetch_rows(&self, step: usize) {
+        if let (true, Some(upcoming)) = (self.is_first_sum, &self.block.upcoming) {
+            for start in &upcoming[..upcoming.len().min(Self::SIGNATURE.rows.len + 1)] {
+                prefetch(start.wrapping_add(self.sample * self.block.row_len + step * V::LEN));
             }
         }
     }
@@ -168,15 +234,19 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     /// Ends the samples in the lanes, and returns their losses.
     #[cfg_attr(optimised, inline(always))]
     fn finish(&mut self) -> Real<V> {
-        let value = if !ALONG {
-            self.present.select(self.valid.select(self.value, f64::NAN), 0.0)
-        } else if (!self.valid).any() {
-            self.splat(f64::NAN)
-        } else {
-            self.value
+        if const { !T::SHOWS_NAN && Self::SIGNATURE.rows.len > 0 } && self.is_first_pass {
+            self.start_pass();
+            for step in 0..self.steps() {
+                self.check_rows(self.at(step));
+            }
+        }
+        let value = match self.valid {
+            Some(valid) if !ALONG => valid.select(self.value, f64::NAN),
+            Some(valid) if (!valid).any() => self.splat(f64::NAN),
+            _ => self.value,
         };
         if !self.block.streams[VALUES].is_null() {
-            self.write_scalar(self.place(VALUES, 0), value);
+            self.write_scalar(self.place(VALUES, 0), self.present.select(value, 0.0));
         }
         value
     }
@@ -187,9 +257,14 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn at(&self, step: usize) -> At {
-        let element = if ALONG { (step * V::LEN).min(self.block.row_len - V::LEN) } else { step };
-        At { step, element }
+    fn overlap(&self) -> usize {
+        if ALONG { self.block.row_len.wrapping_neg() % V::LEN } else { 0 }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn at(&self, step: usize) -> At<V> {
+        let element = if ALONG { (step * V::LEN).saturating_sub(self.overlap()) } else { step };
+        At { step, element, position: None }
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -199,7 +274,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn kept_place(&self, slot: usize, at: At) -> *mut F {
+    fn kept_place(&self, slot: usize, at: At<V>) -> *mut F {
         assert!(slot < T::KEPT);
         self.block.kept.wrapping_add((slot * self.steps() + at.step) * V::LEN)
     }
@@ -241,7 +316,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     fn weighted(&mut self, derivative: Real<V>) -> Real<V> {
         let weighted = derivative * self.factor;
         let weighted = if ALONG { weighted } else { self.present.select(weighted, 0.0) };
-        self.poison = weighted.mul_add(0.0, self.poison);
+        self.poison = self.poison + weighted;
         weighted
     }
 
@@ -257,7 +332,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn put_element(&mut self, first: usize, row: usize, at: At, derivative: Real<V>) {
+    fn put_element(&mut self, first: usize, row: usize, at: At<V>, derivative: Real<V>) {
         let place = self.place(Self::output(first, Self::row_argument(row)), at.element);
         // SAFETY: the stream is an output of this order, and an `At` lies inside the rows.
         unsafe { store(self.weighted(derivative), place) }
@@ -268,10 +343,11 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     for Lanewise<T, V, ORDER, ALONG>
 {
     type Lanes = V;
-    type At = At;
+    type At = At<V>;
     const GRADIENT: bool = ORDER >= super::GRADIENT;
     const HESSIAN: bool = ORDER >= super::HESSIAN;
     const CURVATURE: bool = ORDER == super::CURVATURE;
+    const EARLY: bool = ORDER == EARLY;
 
     #[cfg_attr(optimised, inline(always))]
     fn splat(&self, value: f64) -> Real<V> {
@@ -288,8 +364,22 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
+    fn early(&self, slot: usize, function: impl FnOnce() -> Real<V>) -> Real<V> {
+        assert!(slot < T::EARLY);
+        if Self::EARLY {
+            let value = function();
+            // SAFETY: the samples in the lanes have room for each slot.
+            unsafe { self.early.add(slot).write(MaybeUninit::new(value)) };
+            value
+        } else {
+            // SAFETY: likewise, and the early loop has made the same calls.
+            unsafe { self.early.add(slot).read().assume_init() }
+        }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
     fn require(&mut self, _requirement: usize, holds: Mask<V>) {
-        self.valid = self.valid & holds;
+        self.valid = Some(if let Some(valid) = self.valid { valid & holds } else { holds });
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -317,13 +407,16 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn element(&self, row: usize, at: At) -> Real<V> {
+    fn element(&self, row: usize, at: At<V>) -> Real<V> {
         // SAFETY: the stream is that of a row, and an `At` lies inside the rows.
         unsafe { load(self.token, self.place(Self::row_argument(row), at.element)) }
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn position(&self, at: At) -> Real<V> {
+    fn position(&self, at: At<V>) -> Real<V> {
+        if let Some(position) = at.position {
+            return position;
+        }
         let first = V::fill(self.token, F::convert(at.element as isize));
         if ALONG { first + self.ramp } else { first }
     }
@@ -343,13 +436,13 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn keep(&mut self, slot: usize, at: At, value: Real<V>) {
+    fn keep(&mut self, slot: usize, at: At<V>, value: Real<V>) {
         // SAFETY: the block has a vector for each slot and step.
         unsafe { store(value, self.kept_place(slot, at)) }
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn kept(&self, slot: usize, at: At) -> Real<V> {
+    fn kept(&self, slot: usize, at: At<V>) -> Real<V> {
         // SAFETY: as in `keep`. A formula reads only what it has kept.
         unsafe { load(self.token, self.kept_place(slot, at)) }
     }
@@ -357,24 +450,25 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn sum<const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, At) -> [Real<V>; N],
+        mut terms: impl FnMut(&mut Self, At<V>) -> [Real<V>; N],
     ) -> [Real<V>; N] {
+        let own_lanes = match self.overlap() {
+            0 => None,
+            overlap => Some(self.ramp.lt((V::LEN - overlap) as isize as f64)),
+        };
+        self.start_pass();
         let mut sums = sum::along(
             self.splat(0.0),
             self.steps(),
+            own_lanes,
             #[cfg_attr(optimised, inline(always))]
             |step| {
-                let at = self.at(step);
-                let mut terms = terms(self, at);
-                if ALONG {
-                    let is_new = V::mask_from(self.token, u64::MAX << (step * V::LEN - at.element));
-                    for term in &mut terms {
-                        *term = is_new.select(*term, 0.0);
-                    }
-                }
-                terms
+                self.fetch_rows(step);
+                self.check_rows(self.at(step));
+                terms(self, self.at(step))
             },
         );
+        (self.is_first_pass, self.is_first_sum) = (false, false);
         if ALONG {
             for sum in &mut sums {
                 *sum = V::fill(self.token, V::reduce_sum(*sum));
@@ -386,14 +480,19 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn max<const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, At) -> [Real<V>; N],
+        mut terms: impl FnMut(&mut Self, At<V>) -> [Real<V>; N],
     ) -> [Real<V>; N] {
+        self.start_pass();
         let mut maxima = sum::largest(
             self.splat(0.0),
             self.steps(),
             #[cfg_attr(optimised, inline(always))]
-            |step| terms(self, self.at(step)),
+            |step| {
+                self.check_rows(self.at(step));
+                terms(self, self.at(step))
+            },
         );
+        self.is_first_pass = false;
         if ALONG {
             for max in &mut maxima {
                 *max = V::fill(self.token, V::reduce_max(*max));
@@ -403,19 +502,23 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn each(&mut self, mut visit: impl FnMut(&mut Self, At)) {
+    fn each(&mut self, mut visit: impl FnMut(&mut Self, At<V>)) {
+        let stride = if ALONG { V::LEN } else { 1 };
+        let mut position = self.ramp;
+        let mut next = position + (stride - self.overlap()) as isize as f64;
         for step in 0..self.steps() {
-            visit(self, self.at(step));
+            visit(self, At { position: Some(position), ..self.at(step) });
+            (position, next) = (next, next + stride as f64);
         }
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn row_gradient(&mut self, row: usize, at: At, value: Real<V>) {
+    fn row_gradient(&mut self, row: usize, at: At<V>, value: Real<V>) {
         self.put_element(GRADIENTS, row, at, value);
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn row_hessian(&mut self, row: usize, at: At, value: Real<V>) {
+    fn row_hessian(&mut self, row: usize, at: At<V>, value: Real<V>) {
         self.put_element(HESSIANS, row, at, value);
     }
 }

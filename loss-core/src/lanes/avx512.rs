@@ -40,6 +40,27 @@ kernel!(
     }
 );
 
+kernel!(
+    #[cfg_attr(optimised, inline(always))]
+    fn lookup_register<const SINGLE: bool>(
+        _token: Avx512,
+        table: &[f64; 16],
+        index: __m512i,
+    ) -> __m512i {
+        macro_rules! entries {
+            ($set:ident $($entry:literal)*) => { $set($(table[$entry] as _),*) };
+        }
+        if SINGLE {
+            let all = entries!(_mm512_setr_ps 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+            _mm512_castps_si512(_mm512_permutexvar_ps(index, all))
+        } else {
+            let low = entries!(_mm512_setr_pd 0 1 2 3 4 5 6 7);
+            let high = entries!(_mm512_setr_pd 8 9 10 11 12 13 14 15);
+            _mm512_castpd_si512(_mm512_permutex2var_pd(low, index, high))
+        }
+    }
+);
+
 #[cfg_attr(optimised, inline(always))]
 fn register<F: Element, S: Simd>(token: Avx512, a: Vector<F, S>) -> __m512i {
     u8x64::from_slice(token, a.0.to_bytes().as_slice()).into()
@@ -60,6 +81,17 @@ pub fn scale<F: Element, S: Simd>(a: Vector<F, S>, n: Vector<F, S>) -> Option<Ve
         scale_register::<false>(token, register(token, a), register(token, n))
     };
     Some(vector(token, a, scaled))
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn lookup<F: Element, S: Simd>(table: &[f64; 16], index: Vector<F, S>) -> Option<Vector<F, S>> {
+    let token = index.0.token().level().as_avx512()?;
+    let entry = if F::SINGLE {
+        lookup_register::<true>(token, table, register(token, index))
+    } else {
+        lookup_register::<false>(token, table, register(token, index))
+    };
+    Some(vector(token, index, entry))
 }
 
 #[cfg_attr(optimised, inline(always))]

@@ -80,6 +80,8 @@ impl<L: Bits> Bits for Pair<L> {
             Pair(L::shift_right(a.0, by), L::shift_right(a.1, by));
         fn patch(mask: Self::Mask, rest: Self, a: Self, b: Self, f: fn(f64, f64) -> f64) -> Self =
             Pair(L::patch(mask.0, rest.0, a.0, b.0, f), L::patch(mask.1, rest.1, a.1, b.1, f));
+        fn native_lookup(table: &[f64; 16], index: Self) -> Option<Self> =
+            Some(Pair(L::native_lookup(table, index.0)?, L::native_lookup(table, index.1)?));
         fn native_scale(a: Self, n: Self) -> Option<Self> =
             Some(Pair(L::native_scale(a.0, n.0)?, L::native_scale(a.1, n.1)?));
     }

@@ -95,6 +95,12 @@ impl<F: Element, S: Simd> Bits for Vector<F, S> {
 
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     #[cfg_attr(optimised, inline(always))]
+    fn native_lookup(table: &[f64; 16], index: Self) -> Option<Self> {
+        if Self::NATIVE_EXPONENTS { super::avx512::lookup(table, index) } else { None }
+    }
+
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    #[cfg_attr(optimised, inline(always))]
     fn native_decompose(a: Self) -> Option<(Self, Self)> {
         if Self::NATIVE_EXPONENTS { super::avx512::decompose(a) } else { None }
     }

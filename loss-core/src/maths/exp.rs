@@ -2,7 +2,7 @@
 //!
 //! Arguments are clamped to where the result saturates, so tails and infinities take no branch.
 
-use super::coefficients::{EXP, LN_2};
+use super::coefficients::{EXP, EXP_FINE, LN_2, SIXTEENTHS};
 use super::format::{Format, by_type};
 use crate::lanes::Bits;
 use crate::{Lanes, Real};
@@ -67,9 +67,26 @@ fn scale<L: Bits, const GROWS: bool>(q: Real<L>, n: Real<L>, bits: Real<L>) -> R
     Real(L::add_bits(lowered.0, positive)) * power_of_two(nonpositive)
 }
 
+/// eˣ with n a multiple of 1/16, whose power an instruction looks up. That halves the polynomial.
+#[cfg_attr(optimised, inline(always))]
+fn by_table<L: Bits>(x: Real<L>) -> Option<Real<L>> {
+    let bits = x.mul_add(LOG2_E, L::ROUNDER / 16.0);
+    let n = bits - L::ROUNDER / 16.0;
+    let r = remainder(x, n);
+    let table = if L::SINGLE { &SIXTEENTHS.single } else { &SIXTEENTHS.double };
+    let power = Real(L::native_lookup(table, bits.0)?);
+    let scaled = (power * r).mul_add(EXP_FINE.at(r).mul_add(r, 1.0), power);
+    L::native_scale(scaled.0, n.0).map(Real)
+}
+
 #[cfg_attr(optimised, inline(always))]
 pub fn exp<L: Bits>(x: Real<L>) -> Real<L> {
     let x = x.at_least(floor::<L>()).at_most(by_type::<L>(89.0, 710.0));
+    if L::NATIVE_EXPONENTS
+        && let Some(power) = by_table(x)
+    {
+        return power;
+    }
     let (n, bits) = octave(x, depth::<L>());
     scale::<L, true>(exp_m1_near_zero(remainder(x, n)), n, bits)
 }
@@ -77,6 +94,11 @@ pub fn exp<L: Bits>(x: Real<L>) -> Real<L> {
 #[cfg_attr(optimised, inline(always))]
 pub fn exp_nonpositive<L: Bits>(x: Real<L>) -> Real<L> {
     let x = x.at_least(floor::<L>());
+    if L::NATIVE_EXPONENTS
+        && let Some(power) = by_table(x)
+    {
+        return power;
+    }
     let (n, bits) = octave(x, depth::<L>());
     scale::<L, false>(exp_m1_near_zero(remainder(x, n)), n, bits)
 }

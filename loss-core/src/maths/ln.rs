@@ -38,7 +38,15 @@ fn decompose_normal<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
 /// As 2s = f - s·f, the leading term is exact, and the rounding of s only touches a correction.
 #[cfg_attr(optimised, inline(always))]
 fn series<L: Lanes, const S: usize, const D: usize>(f: Real<L>, table: &Table<S, D>) -> Real<L> {
-    let s = f / (f + 2.0);
+    series_at(f, f / (f + 2.0), table)
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn series_at<L: Lanes, const S: usize, const D: usize>(
+    f: Real<L>,
+    s: Real<L>,
+    table: &Table<S, D>,
+) -> Real<L> {
     let z = s * s;
     s.mul_add(z.mul_add(table.at(z), -f), f)
 }
@@ -61,4 +69,12 @@ pub fn ln_1p<L: Bits>(x: Real<L>) -> Real<L> {
 #[cfg_attr(optimised, inline(always))]
 pub fn ln_1p_near_zero<L: Lanes>(x: Real<L>) -> Real<L> {
     series(x, &LN_WIDE)
+}
+
+/// ln(1 + x) for x in [0, 1]. Far tails come here, so where the correction is below rounding it is
+/// made 0: its steps would underflow, which CPUs are slow at.
+#[cfg_attr(optimised, inline(always))]
+pub fn ln_1p_unit<L: Lanes>(x: Real<L>) -> Real<L> {
+    // Adding -0 keeps the sign of either zero.
+    series_at(x, x.gt(0.25 * L::SPACING).select(x, -0.0) / (x + 2.0), &LN_WIDE)
 }

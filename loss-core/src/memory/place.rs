@@ -80,15 +80,12 @@ impl<'a> Place<'a> {
         is_across.then_some(self.run.len)
     }
 
-    /// Asks for the memory of some samples of type `F`, if they are packed rows.
+    /// Whether it holds rows of `F` without gaps.
     #[inline]
-    pub fn prefetch<F>(&self, first: usize, count: usize) {
-        if self.row.len > 1 && self.step() == Some(self.row.len as isize) {
-            let start = self.address::<F>(first).cast::<u8>();
-            for byte in (0..count * self.row.len * size_of::<F>()).step_by(64) {
-                super::prefetch(start.wrapping_add(byte));
-            }
-        }
+    pub fn is_packed<F: Float>(&self) -> bool {
+        self.primitive == F::PRIMITIVE
+            && self.row.len > 1
+            && self.step() == Some(self.row.len as isize)
     }
 
     /// The offset of a sample, and how many from there on are evenly spaced.
@@ -117,32 +114,37 @@ impl<'a> Place<'a> {
     fn parts<F>(&self, transfer: Transfer<F>) -> impl Iterator<Item = Part<F>> {
         let Transfer { first, count, stream, by_sample, .. } = transfer;
         let mut done = 0;
-        std::iter::from_fn(move || {
-            if done == count {
-                return None;
-            }
-            let (offset, evenly) = self.locate(first + done);
-            if let (Some(next), true) =
-                (self.outer.last(), evenly == self.run.len && self.row.len == 1)
-                && (!by_sample || stream.pitch == 1)
-                && count - done >= evenly
-            {
-                // Whole runs of numbers make a matrix of their own, with a line for each run.
-                let left = next.len - (first + done) / evenly % next.len;
-                let lines = Axis { len: left.min((count - done) / evenly), stride: next.stride };
-                let stream = Stream { origin: stream.at(0, done), pitch: evenly as isize };
-                done += lines.len * evenly;
-                return Some(Part { offset, lines, line: self.run, stream });
-            }
-            let samples = Axis { len: evenly.min(count - done), stride: self.run.stride };
-            let (origin, lines, line) = if by_sample && (self.row.len > 1 || stream.pitch != 1) {
-                (stream.at(done, 0), samples, self.row)
-            } else {
-                (stream.at(0, done), self.row, samples)
-            };
-            done += samples.len;
-            Some(Part { offset, lines, line, stream: Stream { origin, pitch: stream.pitch } })
-        })
+        std::iter::from_fn(
+            #[cfg_attr(optimised, inline(always))]
+            move || {
+                if done == count {
+                    return None;
+                }
+                let (offset, evenly) = self.locate(first + done);
+                if let (Some(next), true) =
+                    (self.outer.last(), evenly == self.run.len && self.row.len == 1)
+                    && (!by_sample || stream.pitch == 1)
+                    && count - done >= evenly
+                {
+                    // Whole runs of numbers make a matrix of their own, with a line for each run.
+                    let left = next.len - (first + done) / evenly % next.len;
+                    let lines =
+                        Axis { len: left.min((count - done) / evenly), stride: next.stride };
+                    let stream = Stream { origin: stream.at(0, done), pitch: evenly as isize };
+                    done += lines.len * evenly;
+                    return Some(Part { offset, lines, line: self.run, stream });
+                }
+                let samples = Axis { len: evenly.min(count - done), stride: self.run.stride };
+                let (origin, lines, line) = if by_sample && (self.row.len > 1 || stream.pitch != 1)
+                {
+                    (stream.at(done, 0), samples, self.row)
+                } else {
+                    (stream.at(0, done), self.row, samples)
+                };
+                done += samples.len;
+                Some(Part { offset, lines, line, stream: Stream { origin, pitch: stream.pitch } })
+            },
+        )
     }
 
     /// Copies samples to a stream. With `exact`, a number that `F` would round to an integer
