@@ -118,7 +118,8 @@ def chart(results: list[Result], path: Path, machine: str) -> None:
 
     colours = {True: "#1f6fb2", False: "#a3adb8"}
     drawing = Figure(figsize=(9, 7), layout="constrained")
-    for axes, float_type in zip(drawing.subplots(1, 2, sharex=True, sharey=True), FLOATS):
+    panels = drawing.subplots(1, 2, sharex=True, sharey=True)
+    for axes, float_type in zip(panels, FLOATS, strict=True):
         shown: dict[str, Result] = {}
         for result in results:
             case = result.case

@@ -74,7 +74,8 @@ def check(peer: str, case: Case, batch: Batch, results: tuple[Any, Any]) -> None
     """They agree to the root of the float's precision, relative to the largest element."""
     value, gradients = results
     precision = math.sqrt(np.finfo(batch.weights.dtype).eps)
-    for observed, expected in zip([value, *gradients], [batch.value, *batch.gradients], strict=True):
+    ours = [np.asarray(batch.value), *batch.gradients]
+    for observed, expected in zip([value, *gradients], ours, strict=True):
         error = np.abs(np.asarray(observed) - expected).max() / np.abs(expected).max()
         if not error <= precision:
             raise SystemExit(f"{peer} differs from loss! by {error:.2g} on {case}")

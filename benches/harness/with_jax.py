@@ -44,9 +44,7 @@ LOSSES: dict[str, Callable[..., jax.Array]] = {
 BY_HAND: dict[str, Callable[..., jax.Array]] = {
     "BinaryCrossEntropy": lambda p, y: jax.nn.softplus(p) - y * p,
     "Focal": lambda p, y: (
-        (0.75 - 0.5 * y)
-        * (y + jax.nn.sigmoid(p) * (1 - 2 * y)) ** 2
-        * (jax.nn.softplus(p) - y * p)
+        (0.75 - 0.5 * y) * (y + jax.nn.sigmoid(p) * (1 - 2 * y)) ** 2 * (jax.nn.softplus(p) - y * p)
     ),
 }
 

@@ -258,21 +258,26 @@ def cross_entropy(p: Array, y: Array, w: Array, g: Array) -> Any:
     return total * scale
 
 
+@inlined
+def kl_divergence_row(p: Array, y: Array, g: Array, i: int, factor: Any) -> Any:
+    F = p.dtype.type
+    top, mass = exponentials(p, g, i)
+    offset, target_mass, value = top + np.log(mass), F(0), F(0)
+    for j in range(p.shape[1]):
+        target_mass += y[i, j]
+        if y[i, j] > 0:
+            value += y[i, j] * (np.log(y[i, j]) - p[i, j] + offset)
+    share = target_mass / mass
+    for j in range(p.shape[1]):
+        g[i, j] = factor * (g[i, j] * share - y[i, j])
+    return value
+
+
 @loop
 def kl_divergence(p: Array, y: Array, w: Array, g: Array) -> Any:
-    F = w.dtype.type
     scale, total = reciprocal_total(w), 0.0
     for i in prange(len(w)):
-        top, mass = exponentials(p, g, i)
-        offset, target_mass, value = top + np.log(mass), F(0), F(0)
-        for j in range(p.shape[1]):
-            target_mass += y[i, j]
-            if y[i, j] > 0:
-                value += y[i, j] * (np.log(y[i, j]) - p[i, j] + offset)
-        share, factor = target_mass / mass, w[i] * scale
-        for j in range(p.shape[1]):
-            g[i, j] = factor * (g[i, j] * share - y[i, j])
-        total += w[i] * value
+        total += w[i] * kl_divergence_row(p, y, g, i, w[i] * scale)
     return total * scale
 
 
@@ -281,7 +286,10 @@ def cosine(p: Array, y: Array, w: Array, g: Array) -> Any:
     F = w.dtype.type
     scale, total = reciprocal_total(w), 0.0
     for i in prange(len(w)):
-        square, dot, other = F(0), F(0), F(0)
+        # Numba cannot parallelise sums that start in one assignment.
+        square = F(0)
+        dot = F(0)
+        other = F(0)
         for j in range(p.shape[1]):
             square += p[i, j] * p[i, j]
             dot += p[i, j] * y[i, j]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 /// `f32` or `f64`.
 pub trait Float:
-    loss_core::Float + num_traits::Float + num_traits::ToBytes + std::iter::Sum
+    loss_core::Float + num_traits::Float + num_traits::ToBytes + num_traits::NumAssign
 {
     const NAME: &'static str;
 

@@ -35,8 +35,8 @@ fn exponentials<F: Float>(row: &[F], out: &mut [F]) -> (F, F) {
 #[inline(always)]
 fn toward_label<F: Float>(exponentials: &mut [F], total: F, label: usize, factor: F) {
     let share = factor / total;
-    exponentials.iter_mut().for_each(|e| *e = *e * share);
-    exponentials[label] = exponentials[label] - factor;
+    exponentials.iter_mut().for_each(|e| *e *= share);
+    exponentials[label] -= factor;
 }
 
 loops! {

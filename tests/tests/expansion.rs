@@ -105,3 +105,13 @@ fn the_walk_through_quotes_real_expansions() {
         assert!(code.contains(&squeezed(quote)), "the expansion has no\n{quote}");
     }
 }
+
+#[test]
+fn inputs_go_unchecked_only_where_a_nan_must_show() {
+    let shows_nan = |source| expansion(source, false).contains("SHOWS_NAN");
+    assert!(shows_nan("L(p, y) { exp(p) - y * p }"));
+    assert!(shows_nan("L(z: [_], label: usize) { -log_softmax(z)[label] }"));
+    assert!(!shows_nan("L(p, y) { y * p }"), "a zero factor hides it");
+    assert!(!shows_nan("L(p, y, seen: bool) { if seen { (p - y).powi(2) } else { p } }"));
+    assert!(!shows_nan("L(z: [_], label: usize) { z[label] }"));
+}

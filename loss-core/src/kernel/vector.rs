@@ -4,12 +4,14 @@
 //! something failed; the driver then finds out what.
 #![allow(unsafe_code)]
 
+mod sample;
+
 use super::signature::{self, Signature, is_valid};
 use super::{Block, FACTORS, GRADIENTS, HESSIANS, VALUES, WEIGHTS};
 use crate::formula::{Formula, Sample};
 use crate::instruction_set::Vectorised;
 use crate::memory::{load, prefetch, store};
-use crate::sum::{self, Running, Sum};
+use crate::sum::{Running, Sum};
 use crate::{Declaration, Float, Hardware, Kind, Mask, Real};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -50,6 +52,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
                 lanes.early = first.early;
                 while first.sample < early_end {
                     T::evaluate(constants, &mut first);
+                    lanes.fetch_others(first.sample);
                     first.advance();
                 }
             }
@@ -61,7 +64,10 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
                 T::evaluate(constants, &mut lanes);
                 run = lanes.present.select(weight.mul_add(lanes.finish(), run), run);
             }
-            lanes.look_ahead();
+            lanes.fetch_inputs();
+            if T::EARLY == 0 {
+                lanes.fetch_others(lanes.sample);
+            }
             lanes.advance();
             if ALONG || lanes.sample.is_multiple_of(RUN * V::LEN) {
                 total.add(run);
@@ -215,19 +221,31 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     /// A long formula leaves the CPU too few loads in flight to keep memory busy by itself.
+    const LOOKS_AHEAD: bool = Self::SIGNATURE.rows.len == 0 && Self::SIGNATURE.scalars.len <= 4;
+
+    /// Asks for inputs beyond those that the early loop has read.
     #[cfg_attr(optimised, inline(always))]
-    fn look_ahead(&self) {
-        if const { !ALONG && Self::SIGNATURE.rows.len == 0 && Self::SIGNATURE.scalars.len <= 4 } {
+    fn fetch_inputs(&self) {
+        if Self::LOOKS_AHEAD {
+            let ahead = AHEAD + EARLY_ROOM.checked_div(T::EARLY).unwrap_or(0) * size_of::<V>();
             for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
-                prefetch(self.place(scalar.argument, scalar.element).wrapping_byte_add(AHEAD));
+                prefetch(self.place(scalar.argument, scalar.element).wrapping_byte_add(ahead));
+            }
+        }
+    }
+
+    /// Asks for the weights and the gradients beyond a sample. It falls to the early loop if there
+    /// is one, so that memory is at work during both.
+    #[cfg_attr(optimised, inline(always))]
+    fn fetch_others(&self, sample: usize) {
+        if Self::LOOKS_AHEAD {
+            for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
                 if ORDER >= super::GRADIENT && scalar.argument < T::DECLARATION.predictions.len() {
-                    prefetch(
-                        self.place(GRADIENTS + scalar.argument, scalar.element)
-                            .wrapping_byte_add(AHEAD),
-                    );
+                    let gradients = self.block.streams[GRADIENTS + scalar.argument];
+                    prefetch(gradients.at(scalar.element, sample).wrapping_byte_add(AHEAD));
                 }
             }
-            prefetch(self.block.streams[WEIGHTS].at(self.sample, 0).wrapping_byte_add(AHEAD));
+            prefetch(self.block.streams[WEIGHTS].at(sample, 0).wrapping_byte_add(AHEAD));
         }
     }
 
@@ -336,189 +354,5 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         let place = self.place(Self::output(first, Self::row_argument(row)), at.element);
         // SAFETY: the stream is an output of this order, and an `At` lies inside the rows.
         unsafe { store(self.weighted(derivative), place) }
-    }
-}
-
-impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALONG: bool> Sample
-    for Lanewise<T, V, ORDER, ALONG>
-{
-    type Lanes = V;
-    type At = At<V>;
-    const GRADIENT: bool = ORDER >= super::GRADIENT;
-    const HESSIAN: bool = ORDER >= super::HESSIAN;
-    const CURVATURE: bool = ORDER == super::CURVATURE;
-    const EARLY: bool = ORDER == EARLY;
-
-    #[cfg_attr(optimised, inline(always))]
-    fn splat(&self, value: f64) -> Real<V> {
-        V::fill(self.token, F::nearest(value))
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn scalars<const N: usize>(&self) -> [Real<V>; N] {
-        let mut scalars = [self.ramp; N];
-        for (scalar, lanes) in scalars.iter_mut().enumerate() {
-            *lanes = self.scalar(scalar);
-        }
-        scalars
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn early(&self, slot: usize, function: impl FnOnce() -> Real<V>) -> Real<V> {
-        assert!(slot < T::EARLY);
-        if Self::EARLY {
-            let value = function();
-            // SAFETY: the samples in the lanes have room for each slot.
-            unsafe { self.early.add(slot).write(MaybeUninit::new(value)) };
-            value
-        } else {
-            // SAFETY: likewise, and the early loop has made the same calls.
-            unsafe { self.early.add(slot).read().assume_init() }
-        }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn require(&mut self, _requirement: usize, holds: Mask<V>) {
-        self.valid = Some(if let Some(valid) = self.valid { valid & holds } else { holds });
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn value(&mut self, value: Real<V>) {
-        self.value = value;
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn gradient(&mut self, scalar: usize, value: Real<V>) {
-        if Self::GRADIENT {
-            self.put(GRADIENTS, scalar, value);
-        }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn hessian(&mut self, scalar: usize, value: Real<V>) {
-        if Self::HESSIAN {
-            self.put(HESSIANS, scalar, value);
-        }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn row_len(&self) -> Real<V> {
-        self.splat(self.block.row_len as isize as f64)
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn element(&self, row: usize, at: At<V>) -> Real<V> {
-        // SAFETY: the stream is that of a row, and an `At` lies inside the rows.
-        unsafe { load(self.token, self.place(Self::row_argument(row), at.element)) }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn position(&self, at: At<V>) -> Real<V> {
-        if let Some(position) = at.position {
-            return position;
-        }
-        let first = V::fill(self.token, F::convert(at.element as isize));
-        if ALONG { first + self.ramp } else { first }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn pick(&self, row: usize, index: Real<V>) -> Real<V> {
-        if ALONG {
-            let element = (F::exact(V::lane(index, 0)) as usize).min(self.block.row_len - 1);
-            return self.read_scalar(self.place(Self::row_argument(row), element));
-        }
-        let (mut picked, mut position) = (index, self.splat(0.0));
-        for step in 0..self.steps() {
-            picked = index.eq(position).select(self.element(row, self.at(step)), picked);
-            position = position + 1.0;
-        }
-        picked
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn keep(&mut self, slot: usize, at: At<V>, value: Real<V>) {
-        // SAFETY: the block has a vector for each slot and step.
-        unsafe { store(value, self.kept_place(slot, at)) }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn kept(&self, slot: usize, at: At<V>) -> Real<V> {
-        // SAFETY: as in `keep`. A formula reads only what it has kept.
-        unsafe { load(self.token, self.kept_place(slot, at)) }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn sum<const N: usize>(
-        &mut self,
-        mut terms: impl FnMut(&mut Self, At<V>) -> [Real<V>; N],
-    ) -> [Real<V>; N] {
-        let own_lanes = match self.overlap() {
-            0 => None,
-            overlap => Some(self.ramp.lt((V::LEN - overlap) as isize as f64)),
-        };
-        self.start_pass();
-        let mut sums = sum::along(
-            self.splat(0.0),
-            self.steps(),
-            own_lanes,
-            #[cfg_attr(optimised, inline(always))]
-            |step| {
-                self.fetch_rows(step);
-                self.check_rows(self.at(step));
-                terms(self, self.at(step))
-            },
-        );
-        (self.is_first_pass, self.is_first_sum) = (false, false);
-        if ALONG {
-            for sum in &mut sums {
-                *sum = V::fill(self.token, V::reduce_sum(*sum));
-            }
-        }
-        sums
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn max<const N: usize>(
-        &mut self,
-        mut terms: impl FnMut(&mut Self, At<V>) -> [Real<V>; N],
-    ) -> [Real<V>; N] {
-        self.start_pass();
-        let mut maxima = sum::largest(
-            self.splat(0.0),
-            self.steps(),
-            #[cfg_attr(optimised, inline(always))]
-            |step| {
-                self.check_rows(self.at(step));
-                terms(self, self.at(step))
-            },
-        );
-        self.is_first_pass = false;
-        if ALONG {
-            for max in &mut maxima {
-                *max = V::fill(self.token, V::reduce_max(*max));
-            }
-        }
-        maxima
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn each(&mut self, mut visit: impl FnMut(&mut Self, At<V>)) {
-        let stride = if ALONG { V::LEN } else { 1 };
-        let mut position = self.ramp;
-        let mut next = position + (stride - self.overlap()) as isize as f64;
-        for step in 0..self.steps() {
-            visit(self, At { position: Some(position), ..self.at(step) });
-            (position, next) = (next, next + stride as f64);
-        }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn row_gradient(&mut self, row: usize, at: At<V>, value: Real<V>) {
-        self.put_element(GRADIENTS, row, at, value);
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn row_hessian(&mut self, row: usize, at: At<V>, value: Real<V>) {
-        self.put_element(HESSIANS, row, at, value);
     }
 }

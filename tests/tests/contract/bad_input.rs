@@ -217,3 +217,46 @@ fn ok_holds_only_finite_numbers() {
     let shared = Absolute.batch(Shared(1.0_f32), &[0, 0]).weights(&[2e38, 2e38]);
     refused(shared.reduction(Reduction::Sum).gradient(), infinite, &["gradient by `pred`"]);
 }
+
+loss_core::loss! {
+    /// The largest element passes over a NaN, and the only sum lies in a branch.
+    #[no_tests]
+    Peak(pred: [_], target: [_]) {
+        let top = row_max(pred);
+        if top > 100 { sum(exp(pred) * target) } else { top }
+    }
+
+    #[no_tests]
+    First(pred: [_], label: usize) {
+        pred[label]
+    }
+}
+
+#[test]
+fn a_nan_is_found_at_every_place_of_a_row() {
+    for instructions in loss_core::InstructionSet::available() {
+        for len in [3, 64, 77] {
+            for place in 0..len {
+                let plain = Array2::from_elem((3, len), 0.5_f32);
+                let mut bad = plain.clone();
+                bad[(1, place)] = f32::NAN;
+                let labels = [0, 0, 0];
+                let results = [
+                    CrossEntropy.batch(&bad, &labels).instruction_set(instructions).value(),
+                    First.batch(&bad, &labels).instruction_set(instructions).value(),
+                    Peak.batch(&bad, &plain).instruction_set(instructions).value(),
+                    Peak.batch(&plain, &bad).instruction_set(instructions).value(),
+                ];
+                let samples = results.map(|result| result.map_err(|error| error.sample()));
+                assert_eq!(samples, [Err(Some(1)); 4], "{place} of {len} on {instructions}");
+            }
+        }
+    }
+}
+
+#[test]
+fn finite_gradients_may_add_up_to_more_than_the_largest_float() {
+    let (pred, target) = (vec![1.0_f32; 100], vec![0.0_f32; 100]);
+    let gradient = Absolute.batch(&pred, &target).backward(&vec![1e38_f32; 100]).unwrap();
+    assert_eq!(gradient.to_vec(), [1e38; 100]);
+}
