@@ -5,9 +5,9 @@ use crate::code::{Answer, Code, Terms};
 use crate::diagnosis::Notes;
 use crate::oracle::{Judgement, Miss, Oracle};
 use crate::probes::{Probes, batchable};
-use crate::reference::Rule;
-use crate::trial::Trial;
-use loss_formula::{Formula, Point};
+use crate::reference::{Outcome, Rule};
+use crate::trial::{LARGE, Trial, magnitude};
+use loss_formula::{Formula, InputKind, Point};
 
 pub(crate) struct Examinee<'a> {
     pub code: &'a Code<'a>,
@@ -69,7 +69,31 @@ impl<'a> Examinee<'a> {
         }
         let answer = self.answer(quantity, trial);
         let judgement = self.oracle.judge(self.terms, rule, quantity, trial, &answer);
+        let is_excused = !self.terms.generated
+            && matches!(judgement, Judgement::Miss(_))
+            && answer.numbers().is_some_and(|numbers| numbers.iter().any(|x| x.is_nan()))
+            && trial.present().any(|point| self.zero_hides_overflow(&trial.parameters, point));
+        if is_excused {
+            return (answer, Judgement::Skipped("only a zero in the data keeps the loss finite"));
+        }
         (answer, judgement)
+    }
+
+    /// Whether the loss overflows once the zeros in the data are ones, as `y * exp(5000)`
+    /// does. Only our own contract lets the zero cancel that.
+    fn zero_hides_overflow(&self, parameters: &[f64], point: &Point) -> bool {
+        let mut raised = point.clone();
+        let data = self.formula.inputs.iter().zip(&mut raised);
+        for (input, numbers) in data.skip(self.formula.prediction_inputs().len()) {
+            if matches!(input.kind, InputKind::Real | InputKind::Row) {
+                numbers.iter_mut().filter(|x| **x == 0.0).for_each(|x| *x = 1.0);
+            }
+        }
+        let exact = self.oracle.at(parameters, &raised, self.terms.precision);
+        raised != *point
+            && magnitude(point) >= LARGE
+            && !matches!(exact.outcome(), Outcome::Undefined)
+            && exact.figure(crate::reference::Quantity::Value, Rule::Default).is_none()
     }
 
     /// The answer, if the default rule finds it wrong.

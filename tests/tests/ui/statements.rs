@@ -27,6 +27,8 @@ loss_core::loss! {
     NoTarget(pred) { claim estimates(mean); pred }
     Curvatures((a, b)) { curvature (1, 2, 3); curvature 1; a * b }
     RowCurvature(pred, row: [_]) { curvature row; pred * sum(row) }
+    ZeroCurvature(pred, target) { curvature 0; abs(pred - target) }
+    BoundsReversed(pred, target) { clamp(pred - target, 1, -1) }
 }
 
 fn main() {}

@@ -33,6 +33,12 @@ loss! {
     }
 
     #[no_tests]
+    Tweedie(pred, target) {
+        require target == 0 || target == 1;
+        target * exp(-pred) + exp(pred)
+    }
+
+    #[no_tests]
     MultiLabel(scores: [_], present: [_]) {
         require present == 0 || present == 1;
         ln(1 + sum((1 - present) * exp(scores))) + ln(1 + sum(present * exp(-scores)))
@@ -172,6 +178,15 @@ fn a_factor_on_one_of_several_predictions_names_it() {
         (Cause::ConstantFactor, "log_var"),
         "{register}"
     );
+}
+
+#[test]
+fn a_zero_need_not_cancel_an_overflow_in_code_written_by_hand() {
+    let audit = summed(&Tweedie, |p, y| y * (-p).exp() + p.exp(), |p, y| p.exp() - y * (-p).exp());
+    let register = audit.run();
+    assert!(register.passed(), "{register}");
+    let mut reasons = register.coverage().iter().flat_map(|coverage| &coverage.reasons);
+    assert!(reasons.any(|reason| reason.contains("a zero in the data")), "{register}");
 }
 
 #[test]
