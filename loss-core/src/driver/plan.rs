@@ -8,7 +8,9 @@ use crate::{Float, Kind, sum};
 use arrayvec::ArrayVec;
 
 /// From this length, lanes run along a row and not across samples.
-pub(super) const LONG_ROW: usize = 64;
+const LONG_ROW: usize = 64;
+/// Or from this many bytes, if the formula keeps no costly element: transposing would outweigh it.
+const LONG_CHEAP_ROW_BYTES: usize = 192;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
 /// A batch of this size is not worth prefetching, and a longer row would be evicted before its turn.
@@ -99,7 +101,10 @@ impl<'a> Plan<'a> {
     /// The careful sweep weighs the results itself, so it gets them all in scratch.
     pub fn lay_out<F: Float>(&mut self, job: &'a Job<'a, F>, careful: bool) {
         let lanes = job.inputs.instructions.lanes::<F>();
-        self.along = job.geometry.row_len >= LONG_ROW;
+        let row_len = job.geometry.row_len;
+        let row_bytes = row_len * size_of::<F>();
+        self.along =
+            row_len >= LONG_ROW || (row_bytes >= LONG_CHEAP_ROW_BYTES && job.kernel.kept() == 0);
         self.granule = if self.along { 1 } else { lanes };
         self.band = if self.along { 1 } else { 2 * MAX_LANES };
         self.add_slots(job, careful);
@@ -125,14 +130,12 @@ impl<'a> Plan<'a> {
             self.summed += if slot.route == Route::Summed { slot.width } else { 0 };
             width = width.max(slot.width);
         }
-        let row_len = job.geometry.row_len;
         let kept_row =
             if self.along { row_len.next_multiple_of(MAX_LANES) } else { row_len * lanes };
         self.kept = len;
         self.scratch_len = len + job.kernel.kept() * kept_row;
 
         let count = job.geometry.count;
-        let row_bytes = row_len * size_of::<F>();
         self.looks_ahead =
             row_bytes <= CACHED_BYTES && count.saturating_mul(row_bytes) > CACHED_BYTES;
         let spare = SPARE_BYTES.max(count.saturating_mul(width) / 128 * size_of::<F>());

@@ -222,6 +222,7 @@ loss_core::loss! {
     /// The largest element passes over a NaN, and the only sum lies in a branch.
     #[no_tests]
     Peak(pred: [_], target: [_]) {
+        allow jump;
         let top = row_max(pred);
         if top > 100 { sum(exp(pred) * target) } else { top }
     }
