@@ -196,6 +196,6 @@ fn the_logarithm_of_one_plus_a_sum_of_exponentials_verifies() {
         assert!(register.passed(), "{register}");
     }
     // With no label present, the second sum is exactly 0.
-    let gradient = MultiLabel.gradient(&[0.0_f64], &[0.0]);
+    let gradient = MultiLabel.gradient([0.0_f64], [0.0]);
     assert_eq!(gradient, [0.5]);
 }
