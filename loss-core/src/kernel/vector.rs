@@ -17,7 +17,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 /// How many bytes ahead the streams are prefetched.
-const AHEAD: usize = 1536;
+const AHEAD: usize = 3072;
 /// How many losses are added plainly in each lane before the sum is compensated.
 const RUN: usize = 4;
 /// How many vectors are computed early at a time.
