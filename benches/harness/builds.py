@@ -98,5 +98,5 @@ def measure() -> str:
     rows = [[step, f"{value:.1f}"] for step, value in seconds.items()]
     return (
         f"{table(['Step', 'Seconds'], rows)}\n\n"
-        f"The optimised `loss-catalog` library holds machine code for {functions} functions."
+        f"Functions with machine code in the optimised `loss-catalog` library: {functions}."
     )

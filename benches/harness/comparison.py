@@ -131,7 +131,7 @@ def chart(results: list[Result], path: Path, machine: str) -> None:
             color=[colours[result.is_arithmetic] for result in shown.values()],
         )
         notes = [f"{result.lead():.1f} × {result.fastest()}" for result in shown.values()]
-        axes.bar_label(bars, notes, padding=3, fontsize=8)
+        axes.bar_label(bars, notes, padding=3, fontsize=8, bbox={"color": "white", "pad": 0})
         axes.axvline(1, color="black", linewidth=0.7, zorder=0)
         axes.set(title=float_type, xlabel="times faster than the fastest peer")
         axes.set_ylim(len(shown) - 0.4, -0.6)
