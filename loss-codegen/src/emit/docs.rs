@@ -33,7 +33,6 @@ pub(super) fn docs(formula: &Formula, compiled: &Compiled<'_>, analysis: &Analys
         formula.docs.trim().is_empty().then(|| quote!(#[doc = " A loss declared with `loss!`."]));
     quote! {
         #summary
-        #[doc = ""]
         #[doc = " ```text"]
         #(#[doc = #listing])*
         #[doc = " ```"]
