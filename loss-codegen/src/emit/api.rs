@@ -99,10 +99,7 @@ impl Api<'_> {
             let others = fields
                 .iter()
                 .map(|other| if other == field { quote!(#other) } else { quote!(self.#other) });
-            let changes = format!(
-                " The same loss with another `{}`, checked as in [`Self::new`].",
-                parameter.name
-            );
+            let changes = format!(" With another `{}`, checked as in `new`.", parameter.name);
             let reads = match parameter.docs.as_str() {
                 "" => format!(" The parameter `{}`.", parameter.name),
                 docs => docs.to_owned(),
@@ -116,7 +113,7 @@ impl Api<'_> {
             }
         });
         quote! {
-            /// The loss with these parameters. It fails if one is NaN or breaks a `require`.
+            /// Fails if a parameter is NaN or breaks a `require`.
             #[inline]
             pub fn new(#(#fields: f64),*) -> #result { formula::checked([#(#fields),*]) }
             #(#accessors)*
@@ -183,7 +180,7 @@ impl Api<'_> {
             }
         });
         quote! {
-            /// The loss of one sample, or NaN if the sample is outside the domain.
+            /// The loss of one sample; NaN outside the domain.
             pub fn value<F: Float>(#signature) -> F {
                 formula::value(#inputs)
             }
@@ -191,7 +188,7 @@ impl Api<'_> {
             pub fn gradient<F: Float>(#signature) -> #output {
                 #gradient
             }
-            /// The second derivative by each element of the prediction.
+            /// The diagonal of the second derivative.
             pub fn hessian<F: Float>(#signature) -> #output {
                 #hessian
             }
