@@ -1,6 +1,8 @@
 //! The catalogue against other libraries, and as a whole. Each loss's generated tests are in its
 //! own crate.
 
+mod paths;
+
 use loss_core::{Curvature, Loss, Order};
 use rayon::prelude::*;
 use serde_json::{Value, from_value};
@@ -18,7 +20,7 @@ fn names(all: &[Box<dyn Loss>]) -> BTreeSet<String> {
 #[test]
 fn values_and_gradients_match_pytorch_optax_and_scikit_learn() {
     type Arrays = Vec<Vec<Vec<f64>>>;
-    let stored: Value = serde_json::from_str(include_str!("../data/peers.json")).unwrap();
+    let stored: Value = serde_json::from_str(include_str!("../../data/peers.json")).unwrap();
     let records = stored["records"].as_array().unwrap();
     assert!(!records.is_empty());
     let all = loss_catalog::all();
@@ -49,16 +51,16 @@ fn values_and_gradients_match_pytorch_optax_and_scikit_learn() {
 #[test]
 fn the_list_and_the_page_hold_every_declared_loss() {
     let sources = [
-        include_str!("../../loss-catalog/src/regression.rs"),
-        include_str!("../../loss-catalog/src/likelihood.rs"),
-        include_str!("../../loss-catalog/src/binary.rs"),
-        include_str!("../../loss-catalog/src/rows.rs"),
+        include_str!("../../../loss-catalog/src/regression.rs"),
+        include_str!("../../../loss-catalog/src/likelihood.rs"),
+        include_str!("../../../loss-catalog/src/binary.rs"),
+        include_str!("../../../loss-catalog/src/rows.rs"),
     ];
     let declared = sources.iter().flat_map(|source| source.lines());
     let declared = declared.filter_map(|line| line.strip_prefix("    pub ")?.split('(').next());
     let declared: BTreeSet<String> = declared.map(str::to_owned).collect();
     assert_eq!(names(&loss_catalog::all()), declared);
-    let page = include_str!("../../docs/catalog.md");
+    let page = include_str!("../../../docs/catalog.md");
     for name in declared {
         assert!(page.contains(&format!("`{name}(")), "the page lacks {name}");
     }
