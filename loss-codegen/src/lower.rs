@@ -271,11 +271,13 @@ fn normal_tail(function: Unary, x: Expr<'_>) -> Expr<'_> {
     }
 }
 
+/// Whether `x` is above the [`ORDINARY`] range, or below it where `small_counts`.
+fn is_extreme<'g>(x: Expr<'g>, small_counts: Expr<'g>) -> Expr<'g> {
+    (x.exceeds(ORDINARY[1]) | x.number(ORDINARY[0]).exceeds(x) & small_counts).called(EXTREME)
+}
+
 fn binary<'g>(function: Binary, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     let ln = |x: Expr<'g>| x.call(Unary::Ln);
-    let is_extreme = |x: Expr<'g>, nonzero| {
-        (x.exceeds(ORDINARY[1]) | x.number(ORDINARY[0]).exceeds(x) & nonzero).called(EXTREME)
-    };
     match function {
         Binary::Direction => ratio(a, a.call2(Binary::Hypot, b)),
         Binary::HypotExcess => {
@@ -305,9 +307,9 @@ fn norm<'g>(row: Expr<'g>) -> Expr<'g> {
     let sum = squares(row).called("squares");
     let largest = row.call(Unary::Abs).reduce(Reduce::Max).called("largest");
     let rescaled = largest * squares(ratio(row, largest)).call(Unary::Sqrt);
-    let is_extreme = sum.exceeds(ORDINARY[1]) | sum.number(ORDINARY[0]).exceeds(sum);
+    let is_extreme = is_extreme(sum, sum.graph.truth(true));
     let rescaled = largest.equals(INFINITY).select(INFINITY, rescaled);
-    is_extreme.called(EXTREME).select(rescaled, sum.call(Unary::Sqrt))
+    is_extreme.select(rescaled, sum.call(Unary::Sqrt))
 }
 
 /// The parts of a softmax. The largest term, which is 1, is kept out of the sum, so that the
