@@ -21,6 +21,8 @@ pub(crate) struct Lowering<'g> {
     exact: Set<'g>,
     /// For a power, the one of the same base whose exponent is higher by 1.
     above: Map<'g, Expr<'g>>,
+    /// The arguments of which the value or the gradient takes `exp_m1`.
+    less_one: Set<'g>,
 }
 
 impl<'g> Lowering<'g> {
@@ -45,15 +47,23 @@ impl<'g> Lowering<'g> {
                 above.extend(powers.iter().find(is_next).map(|other| (x, other.0)));
             }
         }
-        let decisive = below(stages.iter().take(2).flatten().copied()).into_iter().flat_map(|x| {
-            match x.op() {
-                Op::Compare(_, a, b) => vec![a, b],
-                Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
-                Op::Binary(Binary::Powf, a, _) if !a.range().is_nonnegative() => vec![a],
-                _ => vec![],
-            }
+        let first_order = below(stages.iter().take(2).flatten().copied());
+        let less_one = first_order
+            .iter()
+            .filter_map(|x| x.argument_of(Unary::ExpM1).or(x.argument_of(Unary::Ln1mExp)))
+            .collect();
+        let decisive = first_order.into_iter().flat_map(|x| match x.op() {
+            Op::Compare(_, a, b) => vec![a, b],
+            Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
+            Op::Binary(Binary::Powf, a, _) if !a.range().is_nonnegative() => vec![a],
+            _ => vec![],
         });
-        Self { lowered: Map::default(), exact: below(decisive).into_iter().collect(), above }
+        Self {
+            lowered: Map::default(),
+            exact: below(decisive).into_iter().collect(),
+            above,
+            less_one,
+        }
     }
 
     pub fn lower(&mut self, root: Expr<'g>) -> Expr<'g> {
@@ -76,7 +86,10 @@ impl<'g> Lowering<'g> {
     /// `r / c` must be 1 on the boundary `abs(r) <= c`, although no condition holds the quotient.
     fn is_exact(&self, quotient: Expr<'g>) -> bool {
         let is_compared = |x: &Expr<'g>| self.exact.contains(x);
-        is_compared(&quotient) || quotient.op().operands().iter().all(is_compared)
+        // No boundary runs where an element equals its row's norm.
+        let is_norm = |x: &Expr<'g>| matches!(x.op(), Op::Reduce(Reduce::Norm, _));
+        is_compared(&quotient)
+            || quotient.op().operands().iter().all(|x| is_compared(x) && !is_norm(x))
     }
 
     fn node(&self, old: Expr<'g>) -> Expr<'g> {
@@ -93,7 +106,7 @@ impl<'g> Lowering<'g> {
                 negated(a, a.level(), 3).unwrap_or_else(|| -a)
             }
             // The softmax makes the same test.
-            (Op::Switch(top, x), _) if top.op() == Op::Reduce(Reduce::Max, x) => !x.equals(top),
+            (Op::Switch(top, x), _) if top.op() == Op::Reduce(Reduce::Max, x) => is_lower(x, top),
             (Op::Powi(a, n), _) => whole_power(a, n),
             (Op::Sub(a, _), Op::Sub(_, b))
                 if matches!(b.op(), Op::Reduce(Reduce::LogSumExp, _)) =>
@@ -103,12 +116,17 @@ impl<'g> Lowering<'g> {
             }
             (Op::Unary(function, x), Op::Unary(_, before)) => {
                 x.assume(before.range());
-                unary(function, x)
+                let is_shared = function == Unary::Exp && self.less_one.contains(&before);
+                unary(if is_shared { Unary::ExpBesideM1 } else { function }, x)
             }
             (Op::Binary(Binary::Powf, x, n), _) if self.above.contains_key(&old) => {
                 graph.node(Op::PowBelow(x, n, new(self.above[&old])))
             }
             (Op::Binary(function, a, b), _) => binary(function, a, b),
+            // One element of a row is computed once, and not beside every other.
+            (Op::Select(picked, a, b), _) if picked.picked().is_some() && a.is_row() => {
+                picked.select(picked.picked().map_or(a, |index| a.pick(index)), b)
+            }
             (Op::Select(condition, a, b), _) => {
                 signum(condition, a, b).unwrap_or(condition.select(a, b))
             }
@@ -245,7 +263,7 @@ fn unary(function: Unary, x: Expr<'_>) -> Expr<'_> {
         }
         Ln1mExp => {
             // Far from 0, the second term is what rounding took from 1 - eˣ.
-            let (is_near, small) = (x.exceeds(-LN_2), unary(Exp, x));
+            let (is_near, small) = (x.exceeds(-LN_2), x.call(ExpBesideM1));
             let rest = is_near.select(-x.call(ExpM1), 1.0 - small);
             rest.call(Ln) + is_near.select(0.0, (1.0 - rest) - small)
         }
@@ -312,11 +330,16 @@ fn norm<'g>(row: Expr<'g>) -> Expr<'g> {
     is_extreme.select(rescaled, sum.call(Unary::Sqrt))
 }
 
+/// Where an element is not the largest of its row. That holds of NaN, so that NaN passes.
+fn is_lower<'g>(row: Expr<'g>, top: Expr<'g>) -> Expr<'g> {
+    row.compare(Comparison::NotEqual, top).called("is_lower")
+}
+
 /// The parts of a softmax. The largest term, which is 1, is kept out of the sum, so that the
 /// logarithm and the complement of a probability near 1 keep their digits.
 struct Softmax<'g> {
     top: Expr<'g>,
-    is_top: Expr<'g>,
+    is_lower: Expr<'g>,
     shifted: Expr<'g>,
     term: Expr<'g>,
     rest: Expr<'g>,
@@ -325,12 +348,12 @@ struct Softmax<'g> {
 impl<'g> Softmax<'g> {
     fn of(logits: Expr<'g>) -> Self {
         let top = logits.reduce(Reduce::Max).called("top");
-        let is_top = logits.equals(top).called("is_top");
-        let shifted = is_top.select(0.0, logits - top).called("shifted");
+        let is_lower = is_lower(logits, top);
+        let shifted = is_lower.select(logits - top, 0.0).called("shifted");
         let term = shifted.call(Unary::ExpNonpositive).called("term");
-        let ties = is_top.select(1.0, 0.0).reduce(Reduce::Sum).called("ties");
-        let lower = is_top.select(0.0, term).reduce(Reduce::Sum).called("lower");
-        Self { top, is_top, shifted, term, rest: (lower + (ties - 1.0)).called("rest") }
+        let ties = is_lower.select(0.0, 1.0).reduce(Reduce::Sum).called("ties");
+        let lower = is_lower.select(term, 0.0).reduce(Reduce::Sum).called("lower");
+        Self { top, is_lower, shifted, term, rest: (lower + (ties - 1.0)).called("rest") }
     }
 
     fn ln_total(&self) -> Expr<'g> {
@@ -343,7 +366,7 @@ impl<'g> Softmax<'g> {
         match kind {
             Along::Softmax => probability,
             Along::LogSoftmax => self.shifted - self.ln_total(),
-            Along::Complement => self.is_top.select(self.rest * share, 1.0 - probability),
+            Along::Complement => self.is_lower.select(1.0 - probability, self.rest * share),
         }
     }
 }

@@ -65,7 +65,9 @@ impl<'g> Scope<'g> {
             let around = self.region_of[&user];
             for x in self.operands[&user].clone() {
                 let guard = match user.op() {
-                    Op::Select(c, a, b) if x != c && a != b && (x == a || !is_rare(c, a)) => {
+                    Op::Select(c, a, b)
+                        if x != c && a != b && !is_rare(c, x != a, if x == a { b } else { a }) =>
+                    {
                         Some((c, x == a))
                     }
                     _ => None,
@@ -223,10 +225,15 @@ impl<'g> Scope<'g> {
     }
 }
 
-/// Whether a piece is an exception, so that the other piece is not worth a test.
-fn is_rare(condition: Expr<'_>, piece: Expr<'_>) -> bool {
-    let is_exact_tie = matches!(condition.op(), Op::Compare(Comparison::Equal, ..) | Op::IsNan(_));
-    crate::names::is_extreme(condition)
-        || is_exact_tie && !condition.facts().plain
-        || piece.literal().is_some_and(|x| !x.is_finite())
+/// Whether the piece where `condition` is `when` is an exception, so that the other piece is not
+/// worth a test.
+fn is_rare(condition: Expr<'_>, when: bool, piece: Expr<'_>) -> bool {
+    let is_exact_tie = match condition.op() {
+        Op::Compare(Comparison::Equal, ..) | Op::IsNan(_) => when,
+        Op::Compare(Comparison::NotEqual, ..) => !when,
+        _ => false,
+    };
+    is_exact_tie && !condition.facts().plain
+        || when && crate::names::is_extreme(condition)
+        || when && piece.literal().is_some_and(|x| !x.is_finite())
 }

@@ -114,7 +114,7 @@ fn both<'g>(taken: Expr<'g>, lost: Expr<'g>) -> Expr<'g> {
 /// Every logit is -∞, or several are ∞.
 fn has_no_softmax(logits: Expr<'_>) -> Expr<'_> {
     let top = logits.reduce(Reduce::Max);
-    let ties = logits.equals(top).select(1.0, 0.0).reduce(Reduce::Sum);
+    let ties = logits.compare(Comparison::NotEqual, top).select(0.0, 1.0).reduce(Reduce::Sum);
     top.equals(f64::NEG_INFINITY) | top.equals(f64::INFINITY) & ties.exceeds(1.0)
 }
 

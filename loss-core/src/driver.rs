@@ -9,6 +9,8 @@ mod diagnosis;
 mod geometry;
 mod plain;
 mod plan;
+mod pool;
+mod segments;
 mod stage;
 mod sweep;
 mod threads;
@@ -24,6 +26,7 @@ use crate::{
     Buffer, Column, Curvature, Declaration, Error, ErrorKind, Float, InstructionSet, Reduction,
 };
 use plan::Plan;
+use threads::Pace;
 use weights::{Divisor, Survey};
 
 /// The inputs of a batch.
@@ -72,6 +75,7 @@ struct Job<'a, F> {
     values: Option<&'a Buffer<'a, F>>,
     /// What Σ w·ℓ is divided by.
     divisor: Divisor,
+    pace: Pace,
 }
 
 impl Purpose<'_> {
@@ -128,16 +132,19 @@ fn drive_any<F: Float>(kernel: &dyn Kernel<F>, request: Request<'_, '_, F>) -> R
         geometry.fit_values(declaration, values)?;
     }
 
-    let survey = Survey::of(&inputs, &geometry)?;
-    let divisor = survey.divisor(&inputs)?;
     let (gradient, hessian, values) = (gradient.as_deref(), hessian.as_deref(), values.as_deref());
-    let job = Job { kernel, inputs, purpose, geometry, gradient, hessian, values, divisor };
-    if survey.is_ordinary::<F>(job.divisor, job.derivative_divisor())
-        && let Some(value) = traversal::fast_in_memory_order(&job)
-    {
-        return Ok(value);
-    }
-    careful::run(&job)
+    Pace::of(geometry.count.saturating_mul(geometry.row_len.max(1)), |pace| {
+        let survey = Survey::of(&inputs, &geometry, pace)?;
+        let divisor = survey.divisor(&inputs)?;
+        let job =
+            Job { kernel, inputs, purpose, geometry, gradient, hessian, values, divisor, pace };
+        if survey.is_ordinary::<F>(job.divisor, job.derivative_divisor())
+            && let Some(value) = traversal::fast_in_memory_order(&job)
+        {
+            return Ok(value);
+        }
+        careful::run(&job)
+    })
 }
 
 fn fast<F: Float>(job: &Job<'_, F>) -> Option<F> {

@@ -47,7 +47,7 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     fn evaluate<S: Sample>(constants: Self::Constants, sample: &mut S);
 }
 
-/// One sample in each lane, or one sample whose rows run along the lanes.
+/// One sample in each lane. Inside a pass, the lanes may instead run along the rows of one of them.
 ///
 /// Scalars are numbered in the order of the signature: reals, bools, indices and the elements of
 /// fixed rows. Rows are numbered likewise, apart. Predictions come first in both.
@@ -103,17 +103,26 @@ pub trait Sample: Sized {
     /// What an earlier pass stored.
     fn kept(&self, slot: usize, at: Self::At) -> Real<Self::Lanes>;
     /// One pass that sums `N` terms along the rows, without drift. Infinities and NaN pass through.
-    fn sum<const N: usize>(
+    ///
+    /// A pass captures no number of the sample. It is `given` those that it needs, since its lanes
+    /// may run along one sample's rows while theirs run across samples.
+    fn sum<const M: usize, const N: usize>(
         &mut self,
-        terms: impl FnMut(&mut Self, Self::At) -> [Real<Self::Lanes>; N],
+        given: [Real<Self::Lanes>; M],
+        terms: impl FnMut(&mut Self, Self::At, [Real<Self::Lanes>; M]) -> [Real<Self::Lanes>; N],
     ) -> [Real<Self::Lanes>; N];
     /// One pass that finds the largest of `N` terms along the rows. A NaN term may be passed over.
-    fn max<const N: usize>(
+    fn max<const M: usize, const N: usize>(
         &mut self,
-        terms: impl FnMut(&mut Self, Self::At) -> [Real<Self::Lanes>; N],
+        given: [Real<Self::Lanes>; M],
+        terms: impl FnMut(&mut Self, Self::At, [Real<Self::Lanes>; M]) -> [Real<Self::Lanes>; N],
     ) -> [Real<Self::Lanes>; N];
     /// One pass that hands over derivatives. Each element's is handed over once.
-    fn each(&mut self, visit: impl FnMut(&mut Self, Self::At));
+    fn each<const M: usize>(
+        &mut self,
+        given: [Real<Self::Lanes>; M],
+        visit: impl FnMut(&mut Self, Self::At, [Real<Self::Lanes>; M]),
+    );
     /// Takes the derivative by an element of a row.
     fn row_gradient(&mut self, row: usize, at: Self::At, value: Real<Self::Lanes>);
     /// Takes the second derivative by an element, or the curvature under [`Sample::CURVATURE`].

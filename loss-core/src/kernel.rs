@@ -5,7 +5,7 @@ mod signature;
 mod single;
 mod vector;
 
-pub(crate) use block::{Block, FACTORS, GRADIENTS, HESSIANS, STREAMS, UPCOMING, VALUES, WEIGHTS};
+pub(crate) use block::{Block, FACTORS, GRADIENTS, HESSIANS, STREAMS, Upcoming, VALUES, WEIGHTS};
 pub(crate) use signature::is_valid;
 pub(crate) use single::{Derivatives, Invalid, single};
 

@@ -29,6 +29,24 @@ macro_rules! functions {
 }
 pub(crate) use functions;
 
+/// The items of [`Hardware`] for lanes that lie in one register.
+macro_rules! one_register {
+    () => {
+        type Register = Self;
+
+        functions! {
+            fn each_register(a: Real<Self>, visit: impl Copy + Fn(Real<Self>, usize)) -> () =
+                visit(a, 0);
+        }
+
+        #[cfg_attr(optimised, inline(always))]
+        fn fold<J: super::Join>(a: Real<Self>) -> Real<Self> {
+            a
+        }
+    };
+}
+use one_register;
+
 /// What a [`Real`] is made of: `f32`, `f64`, a vector of either, or a step of a recorded program.
 ///
 /// This trait is sealed.
@@ -119,6 +137,30 @@ pub trait Bits: Arithmetic {
     }
 }
 
+/// How a reduction joins two numbers.
+pub trait Join {
+    fn join<L: Lanes>(a: Real<L>, b: Real<L>) -> Real<L>;
+}
+
+/// The [`Join`] of a sum.
+pub enum Adding {}
+/// The [`Join`] of a maximum.
+pub enum Larger {}
+
+impl Join for Adding {
+    #[cfg_attr(optimised, inline(always))]
+    fn join<L: Lanes>(a: Real<L>, b: Real<L>) -> Real<L> {
+        a + b
+    }
+}
+
+impl Join for Larger {
+    #[cfg_attr(optimised, inline(always))]
+    fn join<L: Lanes>(a: Real<L>, b: Real<L>) -> Real<L> {
+        a.at_least(b)
+    }
+}
+
 /// Lanes that lie in the CPU's registers, and so can be loaded, stored and reduced.
 pub trait Hardware: Bits + Send + Sync + 'static {
     /// The float in each lane.
@@ -127,15 +169,23 @@ pub trait Hardware: Bits + Send + Sync + 'static {
     type Token: Copy + Send + Sync + 'static;
     /// As many lanes of `f64`.
     type Wide: Hardware<Element = f64, Token = Self::Token>;
+    /// One of the registers that the lanes lie in.
+    type Register: Hardware<Element = Self::Element, Token = Self::Token>;
     /// The number of lanes, at most 64.
     const LEN: usize;
 
+    /// Runs `work` with the instruction set enabled.
+    fn within<R>(token: Self::Token, work: impl FnOnce() -> R) -> R;
     /// The proof that `a` carries.
     fn token(a: Real<Self>) -> Self::Token;
     /// `value` in every lane.
     fn fill(token: Self::Token, value: Self::Element) -> Real<Self>;
     /// `lane(i)` in lane `i`.
     fn from_fn(token: Self::Token, lane: impl FnMut(usize) -> Self::Element) -> Real<Self>;
+    /// Calls `visit` with each register and the index of its first lane.
+    fn each_register(a: Real<Self>, visit: impl Copy + Fn(Real<Self::Register>, usize));
+    /// The registers joined into one, as a tree.
+    fn fold<J: Join>(a: Real<Self>) -> Real<Self::Register>;
     /// The first [`Hardware::LEN`] elements. Panics if there are fewer.
     fn load(token: Self::Token, from: &[Self::Element]) -> Real<Self>;
     /// As many elements as there are and as fit, then `padding`.

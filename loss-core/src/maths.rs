@@ -41,6 +41,7 @@ pub trait Elementary: Arithmetic {
     /// [-800, 0] for `f64`.
     fn exp_of_sum(high: Self, low: Self) -> Self;
     fn exp_m1(x: Self) -> Self;
+    fn exp_beside_m1(x: Self) -> Self;
     fn tanh(x: Self) -> Self;
     fn ln(x: Self) -> Self;
     fn ln_1p(x: Self) -> Self;
@@ -58,7 +59,8 @@ impl<L: Bits> Elementary for L {
         fn exp(x: L) -> L = exp::exp(Real(x)).0;
         fn exp_nonpositive(x: L) -> L = exp::exp_nonpositive(Real(x)).0;
         fn exp_of_sum(high: L, low: L) -> L = exp::exp_of_sum::<L, false>(Real(high), Real(low)).0;
-        fn exp_m1(x: L) -> L = exp::exp_m1(Real(x)).0;
+        fn exp_m1(x: L) -> L = exp::exp_and_m1(Real(x)).1.0;
+        fn exp_beside_m1(x: L) -> L = exp::exp_and_m1(Real(x)).0.0;
         fn tanh(x: L) -> L = exp::tanh(Real(x)).0;
         fn ln(x: L) -> L = ln::ln(Real(x)).0;
         fn ln_1p(x: L) -> L = ln::ln_1p(Real(x)).0;
@@ -88,6 +90,8 @@ impl<L: Lanes> Real<L> {
         exp_nonpositive;
         /// eˣ - 1.
         exp_m1;
+        /// eˣ, in few further steps where [`exp_m1`](Self::exp_m1) of the same number is needed too.
+        exp_beside_m1;
         /// The hyperbolic tangent.
         tanh;
         /// The natural logarithm.

@@ -77,13 +77,6 @@ impl<V: Hardware> Running<V> {
         }
         Sum { high: Element::exact(V::lane(high, 0)), low: Element::exact(V::lane(low, 0)) }
     }
-
-    /// The sum in the first lane.
-    #[cfg_attr(optimised, inline(always))]
-    pub fn first(self) -> Sum {
-        let (high, low) = (V::lane(self.sum, 0), V::lane(self.errors, 0));
-        Sum { high: Element::exact(high), low: Element::exact(low) }
-    }
 }
 
 /// How many terms of a row are added plainly before the sum is compensated.
@@ -95,39 +88,44 @@ const PLAIN: usize = 8;
 pub(crate) fn along<V: Hardware, const N: usize>(
     zero: Real<V>,
     steps: usize,
-    mut first: Option<Mask<V>>,
+    first: Option<Mask<V>>,
     mut terms: impl FnMut(usize) -> [Real<V>; N],
 ) -> [Real<V>; N] {
     let (mut sums, mut runs) = ([zero; N], [zero; N]);
-    let mut step = 0;
-    loop {
-        let end = if first.is_some() { 1 } else { steps.min(step + PLAIN) };
-        while step < end {
-            let terms = terms(step);
-            for i in 0..N {
-                runs[i] = runs[i] + terms[i];
-            }
-            step += 1;
+    // One flat loop, since a short row would pay more to enter a second than to run it.
+    for step in 0..steps {
+        let terms = terms(step);
+        for i in 0..N {
+            runs[i] = runs[i] + terms[i];
         }
-        if let Some(counts) = first.take() {
+        if let (0, Some(counts)) = (step, first) {
+            seldom();
             for run in &mut runs {
                 *run = counts.select(*run, zero);
             }
-            continue;
         }
-        if step == steps {
+        if step % PLAIN == PLAIN - 1 {
             for i in 0..N {
-                sums[i] = sums[i] + runs[i];
+                let sum = sums[i] + runs[i];
+                let error = runs[i] + (sums[i] - sum);
+                runs[i] = error.abs().lt(f64::INFINITY).select(error, zero);
+                sums[i] = sum;
             }
-            return sums;
-        }
-        for i in 0..N {
-            let sum = sums[i] + runs[i];
-            let error = runs[i] + (sums[i] - sum);
-            runs[i] = error.abs().lt(f64::INFINITY).select(error, zero);
-            sums[i] = sum;
         }
     }
+    if steps >= PLAIN {
+        seldom();
+        for i in 0..N {
+            runs[i] = sums[i] + runs[i];
+        }
+    }
+    runs
+}
+
+/// Keeps the optimiser from turning a branch into selections that every step would pay for.
+#[inline(always)]
+fn seldom() {
+    std::hint::black_box(());
 }
 
 /// The largest of `terms(0..steps)` in each lane. A NaN is passed over.
@@ -139,6 +137,7 @@ pub(crate) fn largest<V: Hardware, const N: usize>(
 ) -> [Real<V>; N] {
     let mut largest = [zero.splat(f64::NEG_INFINITY); N];
     for step in 0..steps {
+        seldom();
         let terms = terms(step);
         for i in 0..N {
             largest[i] = largest[i].at_least(terms[i]);

@@ -146,6 +146,7 @@ fn unary<F: Element>(function: Unary, x: Real<F>) -> Real<F> {
         Unary::Trigamma => x.trigamma(),
         Unary::MillsExcess => x.mills_excess(),
         Unary::ExpNonpositive => x.exp_nonpositive(),
+        Unary::ExpBesideM1 => x.exp_beside_m1(),
         Unary::Ln1pUnit => x.ln_1p_unit(),
         _ => panic!("kernels have no {function:?}"),
     }

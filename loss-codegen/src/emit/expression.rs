@@ -46,6 +46,18 @@ impl<'g> Printer<'g> {
         self.in_lanes(x).0
     }
 
+    /// As a term of a sum. Adding -0 changes no number, so the optimiser turns a selection of it
+    /// into a masked addition.
+    pub fn addend(&self, x: Expr<'g>) -> TokenStream {
+        match x.op() {
+            Op::Select(condition, a, b) if condition.is_row() && !self.bound.contains_key(&x) => {
+                let piece = |x: Expr<'g>| if x.is(0.0) { quote!(-0.0) } else { self.tokens(x) };
+                method(self.code(condition), "select", [piece(a), piece(b)]).0
+            }
+            _ => self.lanes(x),
+        }
+    }
+
     /// Whether some lane has this truth value.
     pub fn any(&self, condition: Expr<'g>, when: bool) -> TokenStream {
         let condition = if when { condition } else { condition.graph.node(Op::Not(condition)) };

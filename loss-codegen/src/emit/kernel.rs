@@ -193,12 +193,15 @@ impl<'g> Writer<'_, 'g> {
                 self.step(*x, is_shared)
             }
             Statement::Pass(reductions) => {
+                let is_max = matches!(reductions[0].op(), Op::Reduce(Reduce::Max, _));
+                let print = if is_max { Printer::lanes } else { Printer::addend };
                 let terms = self.pass(|printer| {
-                    let terms =
-                        reductions.iter().flat_map(|x| x.op().operands()).map(|x| printer.lanes(x));
+                    let terms = reductions
+                        .iter()
+                        .flat_map(|x| x.op().operands())
+                        .map(|x| print(printer, x));
                     quote!([#(#terms),*])
                 });
-                let is_max = matches!(reductions[0].op(), Op::Reduce(Reduce::Max, _));
                 let method = identifier(if is_max { "max" } else { "sum" });
                 let names = reductions.iter().map(|&x| self.bind(x));
                 quote!(let [#(#names),*] = #sample.#method(#terms);)
@@ -220,14 +223,25 @@ impl<'g> Writer<'_, 'g> {
         }
     }
 
-    /// The closure of the next pass, which ends in what `end` writes.
+    /// The arguments of the next pass: what it is given, and a closure that ends in what `end` writes.
     fn pass(&mut self, end: impl FnOnce(&Printer<'g>) -> TokenStream) -> TokenStream {
         let plan = self.plan;
-        let Pass { scope, statements, loads, offers } = &plan.passes[self.passes];
+        let Pass { scope, statements, given, loads, offers } = &plan.passes[self.passes];
         self.passes += 1;
         let outer = (self.printer.bound.clone(), self.names.clone());
         let (sample, at) = (self.printer.sample.clone(), self.printer.at.clone());
         let mut body = TokenStream::new();
+        let (mut numbers, mut names) = (Vec::new(), Vec::new());
+        for &x in given {
+            let name = self.printer.tokens(x);
+            if x.op().is_condition() {
+                numbers.push(quote!(#name.select(1.0, 0.0)));
+                body.extend(quote!(let #name = #name.gt(0.0);));
+            } else {
+                numbers.push(name.clone());
+            }
+            names.push(name);
+        }
         for &x in loads {
             let (name, slot) = (self.bind(x), Literal::usize_unsuffixed(plan.kept[&x].0));
             body.extend(quote!(let #name = #sample.kept(#slot, #at);));
@@ -241,7 +255,7 @@ impl<'g> Writer<'_, 'g> {
         }
         let end = end(&self.printer);
         (self.printer.bound, self.names) = outer;
-        quote!(#[inline(always)] |#sample, #at| { #body #end })
+        quote!([#(#numbers),*], #[inline(always)] |#sample, #at, [#(#names),*]| { #body #end })
     }
 
     /// A `let`, unless the expression is better written where it is used.

@@ -32,7 +32,8 @@ fn spoilers<'g>(x: Expr<'g>, of: impl Fn(Expr<'g>) -> Inputs) -> Inputs {
         | Op::Mul(Zero::First, a, _)
         | Op::Reduce(Reduce::Sum, a)
         | Op::Unary(
-            Abs | Sqrt | Exp | ExpNonpositive | ExpM1 | Ln | Ln1p | Ln1pUnit | Tanh | Erf | Erfc,
+            Abs | Sqrt | Exp | ExpNonpositive | ExpM1 | ExpBesideM1 | Ln | Ln1p | Ln1pUnit | Tanh
+            | Erf | Erfc,
             a,
         ) => of(a),
         Op::Add(a, b)
@@ -44,6 +45,12 @@ fn spoilers<'g>(x: Expr<'g>, of: impl Fn(Expr<'g>) -> Inputs) -> Inputs {
         | Op::Switch(a, b)
         | Op::And(a, b) => of(a) | of(b),
         Op::Or(a, b) => of(a) & of(b),
+        Op::Select(condition, a, b)
+            if matches!(condition.op(), Op::Compare(Comparison::NotEqual, ..)) =>
+        {
+            let holds = condition.op().operands().into_iter().fold(0, |all, x| all | of(x));
+            (holds | of(b)) & of(a)
+        }
         Op::Select(condition, a, b) => (of(condition) | of(a)) & of(b),
         _ => 0,
     }

@@ -1,7 +1,7 @@
 //! Decides what is computed once a call, once a sample, and in which pass over the rows.
 
 use crate::Compiled;
-use crate::graph::{Expr, Map, Op, Set, Zero, below, reach};
+use crate::graph::{Expr, Level, Map, Op, Set, Zero, below, reach};
 use crate::schedule::{Scope, Statement};
 
 /// An element that costs this much is stored for later passes rather than computed again.
@@ -33,6 +33,8 @@ pub(super) struct Stage<'g> {
 pub(super) struct Pass<'g> {
     pub scope: Scope<'g>,
     pub statements: Vec<Statement<'g>>,
+    /// The sample's numbers and conditions that it needs.
+    pub given: Vec<Expr<'g>>,
     /// What it reads back from earlier passes.
     pub loads: Vec<Expr<'g>>,
     /// What it computes in every lane that a later pass could read back.
@@ -118,6 +120,12 @@ impl<'g> Plan<'g> {
                 (self.early, self.early_statements) = (found.clone(), index + 1);
             }
         }
+        // Without a second costly function behind them, one loop is short enough.
+        let later = self.stages.iter().take(2).flat_map(|stage| stage.results.iter().copied());
+        let mut costly = below(later).into_iter().filter(|&x| is_costly(x));
+        if !costly.any(|x| below(x.op().operands()).iter().any(|x| self.early.contains(x))) {
+            (self.early, self.early_statements) = (Vec::new(), 0);
+        }
     }
 
     fn add_passes(
@@ -148,11 +156,15 @@ impl<'g> Plan<'g> {
     ) {
         let mut terms: Vec<_> = terms.collect();
         self.shared.extend(terms.iter().flat_map(|&x| outside_rows(x)));
+        let operands = |x: Expr<'g>| match x.is_row() && !offered.contains(&x) {
+            true => x.op().operands(),
+            false => vec![],
+        };
+        let mut given = reach(terms.iter().copied(), operands);
+        given.retain(|x| x.level() == Level::Sample);
         terms.retain(|x| x.is_row());
-        let scope = Scope::new(&terms, |x| match offered.contains(&x) {
-            true => vec![],
-            false => x.op().operands().into_iter().filter(|x| x.is_row()).collect(),
-        });
+        let scope =
+            Scope::new(&terms, |x| operands(x).into_iter().filter(|x| x.is_row()).collect());
         let mut loads: Vec<_> =
             scope.uses.keys().copied().filter(|x| offered.contains(x)).collect();
         loads.sort();
@@ -166,8 +178,12 @@ impl<'g> Plan<'g> {
         let mut offers: Vec<_> =
             scope.unguarded().filter(is_costly).filter(|&x| offered.insert(x)).collect();
         offers.sort();
-        self.passes.push(Pass { scope, statements, loads, offers });
+        self.passes.push(Pass { scope, statements, given, loads, offers });
     }
+}
+
+fn is_costly(x: Expr<'_>) -> bool {
+    !x.is_uniform() && x.op().cost() >= WORTH_A_HEAD_START
 }
 
 /// Adds a statement's costly functions to `found`, and to `waiting` all that needs one. It is false
@@ -179,7 +195,7 @@ fn can_go_early<'g>(
 ) -> bool {
     match statement {
         Statement::Let(x) => {
-            let is_costly = !x.is_uniform() && x.op().cost() >= WORTH_A_HEAD_START;
+            let is_costly = is_costly(*x);
             let waits = x.op().operands().iter().any(|operand| waiting.contains(operand));
             found.extend(is_costly.then_some(*x));
             waiting.extend((is_costly || waits).then_some(*x));

@@ -57,6 +57,8 @@ pub enum Unary {
     MillsExcess,
     /// eˣ for x ≤ 0.
     ExpNonpositive,
+    /// eˣ, where eˣ - 1 is needed too.
+    ExpBesideM1,
     /// ln(1 + x) for x from 0 to 1.
     Ln1pUnit,
 }
@@ -183,6 +185,7 @@ impl Unary {
             HazardExcess => entry("hazard_excess", 50, Everywhere, Between(0.0, INFINITY), |x, y, d| (1.0 - x.call(Hazard).times(y)).times(d)),
             MillsExcess => last("mills_excess", 25, Everywhere, Between(0.0, 0.8)),
             ExpNonpositive => last("exp_nonpositive", 12, Everywhere, Between(0.0, 1.0)),
+            ExpBesideM1 => last("exp_beside_m1", 12, Everywhere, Rising(libm::exp)),
             Ln1pUnit => last("ln_1p_unit", 12, Everywhere, Between(0.0, LN_2)),
         }
     }

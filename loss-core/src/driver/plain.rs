@@ -6,7 +6,9 @@
 
 use super::weights::{Divisor, Survey};
 use super::{Purpose, Request, quotient, sweep};
-use crate::kernel::{Block, FACTORS, GRADIENTS, HESSIANS, Kernel, STREAMS, VALUES, WEIGHTS};
+use crate::kernel::{
+    Block, FACTORS, GRADIENTS, HESSIANS, Kernel, STREAMS, Upcoming, VALUES, WEIGHTS,
+};
 use crate::memory::{MAX_LANES, Stream};
 use crate::sum::{self, Sum};
 use crate::{Column, Float, Kind};
@@ -79,9 +81,10 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
         samples: 0,
         row_len: 0,
         along: false,
+        group: 1,
         scale: F::nearest(1.0 / derivative_divisor.get()),
         kept: std::ptr::null_mut(),
-        upcoming: None,
+        upcoming: Upcoming::none(std::ptr::null()),
         streams: [Stream::NULL; STREAMS],
     };
     let mut ones = [[F::nearest(1.0); MAX_LANES], [F::nearest(0.0); MAX_LANES]];

@@ -1,20 +1,19 @@
 //! How each input and output of a call reaches the kernel.
 
-use super::threads::Segments;
+use super::segments::Segments;
 use super::{Job, Purpose};
 use crate::kernel::{FACTORS, GRADIENTS, HESSIANS, STREAMS, VALUES, WEIGHTS};
 use crate::memory::{MAX_LANES, Place};
 use crate::{Float, Kind, sum};
 use arrayvec::ArrayVec;
 
-/// From this length, lanes run along a row and not across samples.
-const LONG_ROW: usize = 64;
-/// Or from this many bytes, if the formula keeps no costly element: transposing would outweigh it.
-const LONG_CHEAP_ROW_BYTES: usize = 192;
+/// The rows of a group should fit in this many bytes, so that they stay in the first cache from one
+/// pass to the next.
+const GROUP_BYTES: usize = 16 << 10;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
 /// A batch of this size is not worth prefetching, and a longer row would be evicted before its turn.
-const CACHED_BYTES: usize = 128 << 10;
+const CACHED_BYTES: usize = 1216 << 10;
 /// The most samples in a block of the careful sweep.
 pub(super) const CAREFUL_BLOCK: usize = 128;
 /// Scratch and partial sums may take this much, or 1/256 of the batch's size if that is more.
@@ -62,6 +61,8 @@ impl Slot<'_> {
 pub(super) struct Plan<'a> {
     pub slots: ArrayVec<Slot<'a>, STREAMS>,
     pub along: bool,
+    /// If `along`, how many samples the kernel takes through each pass together.
+    pub group: usize,
     /// Whether the kernel prefetches rows.
     pub looks_ahead: bool,
     /// A block is a multiple of this many samples.
@@ -86,6 +87,7 @@ impl<'a> Plan<'a> {
         Self {
             slots: ArrayVec::new(),
             along: false,
+            group: 1,
             looks_ahead: false,
             granule: 1,
             block: 1,
@@ -103,10 +105,18 @@ impl<'a> Plan<'a> {
         let lanes = job.inputs.instructions.lanes::<F>();
         let row_len = job.geometry.row_len;
         let row_bytes = row_len * size_of::<F>();
-        self.along =
-            row_len >= LONG_ROW || (row_bytes >= LONG_CHEAP_ROW_BYTES && job.kernel.kept() == 0);
+        // Along a row, the kernel's vector is two registers.
+        let vector = 2 * lanes;
+        self.along = row_len >= vector;
+        if self.along {
+            self.group = 1
+                << (GROUP_BYTES / row_bytes)
+                    .min(job.geometry.count.next_power_of_two())
+                    .clamp(1, vector)
+                    .ilog2();
+        }
         self.granule = if self.along { 1 } else { lanes };
-        self.band = if self.along { 1 } else { 2 * MAX_LANES };
+        self.band = if self.along { self.group } else { 2 * MAX_LANES };
         self.add_slots(job, careful);
         self.size_block::<F>(job.geometry.count, lanes, careful);
 
@@ -130,8 +140,11 @@ impl<'a> Plan<'a> {
             self.summed += if slot.route == Route::Summed { slot.width } else { 0 };
             width = width.max(slot.width);
         }
-        let kept_row =
-            if self.along { row_len.next_multiple_of(MAX_LANES) } else { row_len * lanes };
+        let kept_row = if self.along {
+            self.group * row_len.next_multiple_of(vector)
+        } else {
+            row_len * lanes
+        };
         self.kept = len;
         self.scratch_len = len + job.kernel.kept() * kept_row;
 
@@ -212,8 +225,8 @@ impl<'a> Plan<'a> {
                 true => 1,
                 false => lanes,
             };
-            let pairs = fitting & !(2 * self.granule - 1);
-            block = block.min(if self.along { fitting } else { pairs }).max(fewest);
+            let unit = if self.along { self.group } else { 2 * self.granule };
+            block = block.min(fitting & !(unit - 1)).max(fewest).max(self.group);
         }
         // Likewise numbers that lie across memory: enough runs of them to be transposed together.
         let periods = self.slots.iter().filter_map(|slot| slot.place.as_ref()?.period());

@@ -4,7 +4,7 @@
 use super::Job;
 use super::plan::{Plan, Route, Slot};
 use crate::Float;
-use crate::kernel::{Block, FACTORS, STREAMS, UPCOMING, WEIGHTS};
+use crate::kernel::{Block, FACTORS, STREAMS, Upcoming, WEIGHTS};
 use crate::memory::{MAX_LANES, Stream, Transfer};
 use crate::sum::{STEPS, Sum};
 use std::mem::MaybeUninit;
@@ -43,9 +43,10 @@ pub(super) fn with_stage<'a, F: Float>(
             samples: 0,
             row_len,
             along,
+            group: plan.group,
             scale,
             kept,
-            upcoming: None,
+            upcoming: Upcoming::none(scratch),
             streams: [Stream::NULL; STREAMS],
         };
         let mut stage = Stage { job, plan, scratch, block, first: 0, count: 0 };
@@ -140,8 +141,10 @@ impl<'a, F: Float> Stage<'a, F> {
                 _ => self.copy_of(slot),
             };
         }
-        if self.plan.looks_ahead {
-            self.block.upcoming = self.upcoming();
+        if self.plan.looks_ahead
+            && let Some(upcoming) = self.upcoming()
+        {
+            self.block.upcoming = upcoming;
         }
         if !has_factors {
             self.block.streams[FACTORS] = self.block.streams[WEIGHTS];
@@ -150,14 +153,14 @@ impl<'a, F: Float> Stage<'a, F> {
 
     /// The hardware prefetches nothing while the kernel works on rows that are in the cache. So the
     /// kernel asks for the inputs that follow, and for its own outputs.
-    fn upcoming(&self) -> Option<[*const F; UPCOMING]> {
-        let next = self.first + if self.plan.along { 1 } else { self.count };
+    fn upcoming(&self) -> Option<Upcoming<F>> {
+        let next = self.first + if self.plan.along { self.plan.group } else { self.count };
         let mut rows = self.plan.slots.iter().filter_map(|slot| {
             let place = slot.place.as_ref().filter(|place| place.is_packed::<F>())?;
             Some(place.address::<F>(if slot.is_output() { self.first } else { next }).cast_const())
         });
-        let mut upcoming = [rows.next()?; UPCOMING];
-        upcoming[1..].iter_mut().zip(rows).for_each(|(start, row)| *start = row);
+        let mut upcoming = Upcoming { starts: [rows.next()?; _], goes_on: true };
+        upcoming.starts[1..].iter_mut().zip(rows).for_each(|(start, row)| *start = row);
         Some(upcoming)
     }
 

@@ -88,6 +88,7 @@ pub(super) fn run<'a, F: Float, M: Method<F>>(
     threads::spread(
         plan.segments,
         plan.most_threads,
+        job.pace,
         &|turns| {
             stage::with_stage(job, plan, scale, |stage| {
                 turns.take(&mut |range| {

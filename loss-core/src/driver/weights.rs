@@ -1,6 +1,7 @@
 //! The pass over the weights that comes before any sample is evaluated.
 
-use super::threads::{self, Segments};
+use super::segments::Segments;
+use super::threads::{self, Pace};
 use super::{Geometry, Inputs};
 use crate::instruction_set::Vectorised;
 use crate::memory::{Place, prefetch};
@@ -19,7 +20,6 @@ const LARGE_UNIT: i32 = 64;
 #[derive(Clone, Copy)]
 pub(super) struct Survey {
     total: Divisor,
-    largest: f64,
     /// The smallest that is not 0.
     smallest: f64,
 }
@@ -57,7 +57,7 @@ impl Divisor {
 
 /// The sum of the weights, or the number of samples if there are none.
 pub(crate) fn total_weight(inputs: &Inputs<'_>) -> Result<f64, Error> {
-    let total = Survey::of(inputs, &Geometry::of(inputs)?)?.total.get();
+    let total = Survey::of(inputs, &Geometry::of(inputs)?, Pace::Rested)?.total.get();
     if total.is_finite() {
         return Ok(total);
     }
@@ -66,27 +66,27 @@ pub(crate) fn total_weight(inputs: &Inputs<'_>) -> Result<f64, Error> {
 
 impl Survey {
     #[inline]
-    pub fn of(inputs: &Inputs<'_>, geometry: &Geometry<'_>) -> Result<Self, Error> {
+    pub fn of(inputs: &Inputs<'_>, geometry: &Geometry<'_>, pace: Pace) -> Result<Self, Error> {
         let Some(weights) = inputs.weights else { return Ok(Self::of_ones(geometry.count)) };
         let (place, instructions) = (weights.place(false), inputs.instructions);
         // The order matters only for naming a bad weight.
         let reordered = (weights.axes().len() > 1).then(|| weights.in_memory_order());
         let quickest = reordered.as_ref().map_or(place, |weights| weights.place(false));
         let extent = if weights.primitive().fits_single() {
-            extent::<f32>(instructions, &quickest, geometry.count)
+            extent::<f32>(instructions, &quickest, geometry.count, pace)
         } else {
-            extent::<f64>(instructions, &quickest, geometry.count)
+            extent::<f64>(instructions, &quickest, geometry.count, pace)
         };
         if let Some(survey) = Self::of_extent(extent) {
             return Ok(survey);
         }
         let total = careful_total(inputs, geometry, &place)?;
-        Ok(Self { total, largest: extent.largest, smallest: extent.smallest })
+        Ok(Self { total, smallest: extent.smallest })
     }
 
     #[inline]
     pub fn of_ones(count: usize) -> Self {
-        Self { total: Divisor::new(count as f64), largest: 1.0, smallest: 1.0 }
+        Self { total: Divisor::new(count as f64), smallest: 1.0 }
     }
 
     /// For no more weights than one vector can sum. `None` if one is bad or they overflow.
@@ -96,9 +96,9 @@ impl Survey {
     }
 
     #[inline]
-    fn of_extent(Extent { total, largest, smallest }: Extent) -> Option<Self> {
+    fn of_extent(Extent { total, smallest }: Extent) -> Option<Self> {
         let is_valid = total.get().is_finite() && smallest > 0.0;
-        is_valid.then_some(Self { total: Divisor::new(total.get()), largest, smallest })
+        is_valid.then_some(Self { total: Divisor::new(total.get()), smallest })
     }
 
     /// What the reduction divides by.
@@ -129,11 +129,11 @@ impl Survey {
     pub fn is_ordinary<F: Float>(&self, value: Divisor, derivative: Divisor) -> bool {
         let scale = 1.0 / derivative.get();
         let in_range = |x: f64| 2.0 * F::SMALLEST_NORMAL <= x && x <= 0.5 * F::LARGEST;
-        let (smallest, largest) = (self.smallest, self.largest);
-        let is_alone = largest == value.get() && largest == self.total.get() && largest != 1.0;
-        let factors = [smallest, largest, scale, smallest * scale, largest * scale];
-        (largest == 0.0 && in_range(scale))
-            || (factors.into_iter().all(in_range) && value.exponent == 0 && !is_alone)
+        // No weight is above the total.
+        let (smallest, total) = (self.smallest, self.total.get());
+        let is_alone = smallest == value.get() && smallest == total && total != 1.0;
+        let factors = [smallest, total, scale, smallest * scale, total * scale];
+        (total == 0.0 && in_range(scale)) || (factors.into_iter().all(in_range) && !is_alone)
     }
 }
 
@@ -141,28 +141,32 @@ impl Survey {
 #[derive(Clone, Copy)]
 struct Extent {
     total: Sum,
-    largest: f64,
     smallest: f64,
 }
 
 impl Extent {
     fn empty() -> Self {
-        Self { total: Sum::default(), largest: 0.0, smallest: f64::INFINITY }
+        Self { total: Sum::default(), smallest: f64::INFINITY }
     }
 
     #[inline]
     fn merge(&mut self, other: Self) {
         self.total.merge(other.total);
-        self.largest = self.largest.max(other.largest);
         self.smallest = self.smallest.min(other.smallest);
     }
 }
 
-fn extent<G: Float>(instructions: InstructionSet, place: &Place<'_>, count: usize) -> Extent {
+fn extent<G: Float>(
+    instructions: InstructionSet,
+    place: &Place<'_>,
+    count: usize,
+    pace: Pace,
+) -> Extent {
     let mut extent = Extent::empty();
     let Ok(()) = threads::spread::<_, std::convert::Infallible>(
         Segments::new(count, 1, usize::MAX).coarser(CHEAPNESS),
         usize::MAX,
+        pace,
         &|turns| turns.take(&mut |range| Ok(segment_extent::<G>(instructions, place, range))),
         &mut |part| extent.merge(part),
     );
@@ -209,7 +213,7 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
     #[cfg_attr(optimised, inline(always))]
     fn run<V: Hardware<Element = G>>(self, token: V::Token) -> Extent {
         let zero = V::fill(token, G::nearest(0.0));
-        let (mut total, mut largest) = (Running::new(token), zero);
+        let mut total = Running::new(token);
         let [mut smallest, mut others] = [zero.splat(f64::INFINITY); 2];
         // Four quarters at once keep the loop from waiting on its own last results, and draw more
         // from memory than one stream can.
@@ -225,7 +229,6 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
             }
             let [a, b, c, d] = vectors;
             total.add((a + b) + (c + d));
-            largest = largest.at_least(a.at_least(b).at_least(c.at_least(d)));
             smallest = least_nonzero(least_nonzero(smallest, a), b);
             others = least_nonzero(least_nonzero(others, c), d);
         }
@@ -236,14 +239,9 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
                 false => V::load_partial(token, part, G::nearest(0.0)),
             };
             total.add(a);
-            largest = largest.at_least(a);
             smallest = least_nonzero(smallest, a);
         }
-        Extent {
-            total: total.total(),
-            largest: G::exact(V::reduce_max(largest)),
-            smallest: -G::exact(V::reduce_max(-smallest)),
-        }
+        Extent { total: total.total(), smallest: -G::exact(V::reduce_max(-smallest)) }
     }
 }
 

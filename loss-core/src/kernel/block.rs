@@ -14,7 +14,22 @@ pub(crate) const WEIGHTS: usize = VALUES + 1;
 pub(crate) const FACTORS: usize = WEIGHTS + 1;
 pub(crate) const STREAMS: usize = FACTORS + 1;
 
-pub(crate) const UPCOMING: usize = 4;
+/// Packed rows that will be needed soon, for the kernel to prefetch: an element of each for every
+/// element of its own rows. They may lie anywhere.
+#[derive(Clone, Copy)]
+pub(crate) struct Upcoming<F> {
+    pub starts: [*const F; 4],
+    /// If not, the kernel asks for the starts again and again, which is cheaper than a test.
+    pub goes_on: bool,
+}
+
+impl<F> Upcoming<F> {
+    /// Nothing to fetch. A prefetch of an unmapped address is slow, so it names one in the cache.
+    #[inline]
+    pub fn none(cached: *const F) -> Self {
+        Self { starts: [cached; 4], goes_on: false }
+    }
+}
 
 /// Some samples in the kernel's float type.
 ///
@@ -28,14 +43,14 @@ pub(crate) const UPCOMING: usize = 4;
 pub struct Block<F> {
     /// A whole number of vectors, unless `along`.
     pub(crate) samples: usize,
-    /// At least one vector if `along`.
+    /// At least two registers if `along`.
     pub(crate) row_len: usize,
     pub(crate) along: bool,
+    /// If `along`, how many samples share the lanes, at most as many as there are.
+    pub(crate) group: usize,
     pub(crate) scale: F,
-    /// For each kept row, a vector per step along it.
+    /// For each kept row, of each sample of a group, a vector per step along it.
     pub(crate) kept: *mut F,
-    /// Packed rows that will be needed soon, for the kernel to prefetch: an element of each for every
-    /// element of its own rows. They may lie anywhere.
-    pub(crate) upcoming: Option<[*const F; UPCOMING]>,
+    pub(crate) upcoming: Upcoming<F>,
     pub(crate) streams: [Stream<F>; STREAMS],
 }

@@ -189,25 +189,31 @@ impl<F: Float, const ORDER: u8> Sample for Single<'_, '_, F, ORDER> {
     }
 
     #[inline(always)]
-    fn sum<const N: usize>(
+    fn sum<const M: usize, const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, usize) -> [Real<F>; N],
+        given: [Real<F>; M],
+        mut terms: impl FnMut(&mut Self, usize, [Real<F>; M]) -> [Real<F>; N],
     ) -> [Real<F>; N] {
-        sum::along(self.splat(0.0), self.row_len, None, |at| terms(self, at))
+        sum::along(self.splat(0.0), self.row_len, None, |at| terms(self, at, given))
     }
 
     #[inline(always)]
-    fn max<const N: usize>(
+    fn max<const M: usize, const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, usize) -> [Real<F>; N],
+        given: [Real<F>; M],
+        mut terms: impl FnMut(&mut Self, usize, [Real<F>; M]) -> [Real<F>; N],
     ) -> [Real<F>; N] {
-        sum::largest(self.splat(0.0), self.row_len, |at| terms(self, at))
+        sum::largest(self.splat(0.0), self.row_len, |at| terms(self, at, given))
     }
 
     #[inline(always)]
-    fn each(&mut self, mut visit: impl FnMut(&mut Self, usize)) {
+    fn each<const M: usize>(
+        &mut self,
+        given: [Real<F>; M],
+        mut visit: impl FnMut(&mut Self, usize, [Real<F>; M]),
+    ) {
         for at in 0..self.row_len {
-            visit(self, at);
+            visit(self, at, given);
         }
     }
 

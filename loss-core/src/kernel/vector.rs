@@ -1,23 +1,31 @@
-//! A formula on a block, with a sample in each lane or with the lanes along one sample's rows.
+//! A formula on a block, with a sample in each lane.
 //!
 //! One pass loads the inputs, checks them, and weighs and stores the results. It only notes that
 //! something failed; the driver then finds out what.
+//!
+//! Short rows come transposed, so that a pass over them keeps a sample in each lane. Longer ones are
+//! read as they lie: a pass takes the lanes' samples in turn, and runs the lanes `ALONG` each one's rows.
 #![allow(unsafe_code)]
 
+mod group;
+mod rows;
 mod sample;
 
 use super::signature::{self, Signature, is_valid};
-use super::{Block, FACTORS, GRADIENTS, HESSIANS, VALUES, WEIGHTS};
+use super::{Block, FACTORS, GRADIENTS, VALUES, WEIGHTS};
 use crate::formula::{Formula, Sample};
 use crate::instruction_set::Vectorised;
+use crate::lanes::{Adding, Pair};
 use crate::memory::{load, prefetch, store};
 use crate::sum::{Running, Sum};
-use crate::{Declaration, Float, Hardware, Kind, Mask, Real};
+use crate::{Float, Hardware, Kind, Mask, Real};
+use group::Group;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 /// How many bytes ahead the streams are prefetched.
 const AHEAD: usize = 3072;
+const CACHE_LINE: usize = 64;
 /// How many losses are added plainly in each lane before the sum is compensated.
 const RUN: usize = 4;
 /// How many vectors are computed early at a time.
@@ -38,12 +46,20 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
 
     #[cfg_attr(optimised, inline(always))]
     fn run<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
+        // Two registers share the cost of entering a row, and each other's waits.
+        if ALONG { self.sweep::<Pair<V>>(token) } else { self.sweep::<V>(token) }
+    }
+}
+
+impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Pass<'_, T, F, ORDER, ALONG> {
+    #[cfg_attr(optimised, inline(always))]
+    fn sweep<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
         const { assert!(T::EARLY <= EARLY_ROOM) };
         let constants = self.0;
         let mut room = [const { MaybeUninit::uninit() }; EARLY_ROOM];
         let mut lanes = Lanewise::<T, V, ORDER, ALONG>::new(token, self.1);
         let zero = lanes.splat(0.0);
-        let (mut total, mut run, mut early_end) = (Running::<V>::new(token), zero, 0);
+        let (mut total, mut run, mut early_end) = (Running::new(token), zero, 0);
         while lanes.sample < lanes.block.samples {
             if const { T::EARLY > 0 } && lanes.sample >= early_end {
                 early_end = lanes.block.samples.min(lanes.sample + EARLY_ROOM / T::EARLY * V::LEN);
@@ -57,12 +73,14 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
                 }
             }
             let weight = lanes.weigh();
-            if ALONG && !lanes.present.any() {
-                clear(self.1, T::DECLARATION, ORDER, lanes.sample);
-            } else {
+            if ALONG {
+                lanes.group.clear_absent(self.1, T::DECLARATION, ORDER);
+            }
+            if !ALONG || lanes.present.any() {
                 lanes.check_scalars();
                 T::evaluate(constants, &mut lanes);
-                run = lanes.present.select(weight.mul_add(lanes.finish(), run), run);
+                let value = lanes.finish();
+                run = lanes.present.select(weight.mul_add(value, run), run);
             }
             lanes.fetch_inputs();
             if T::EARLY == 0 {
@@ -70,33 +88,16 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
             }
             lanes.advance();
             if ALONG || lanes.sample.is_multiple_of(RUN * V::LEN) {
-                total.add(run);
+                total.add(V::fold::<Adding>(run));
                 run = zero;
             }
         }
-        total.add(run);
-        let mut total = if ALONG { total.first() } else { total.total() };
+        total.add(V::fold::<Adding>(run));
+        let mut total = total.total();
         if (lanes.poison * 0.0).is_nan().any() {
             total.add(f64::NAN);
         }
         total
-    }
-}
-
-/// Zeroes the outputs of an absent sample whose lanes run along its rows.
-#[inline(never)]
-fn clear<F: Float>(block: &Block<F>, declaration: &Declaration, order: u8, sample: usize) {
-    let clear = |stream: usize, len: usize| {
-        // SAFETY: the block has these outputs for this sample, and zero bits are the float 0.
-        unsafe { block.streams[stream].at(sample, 0).write_bytes(0, len) }
-    };
-    for (prediction, (_, kind)) in declaration.predictions.iter().enumerate() {
-        for first in [GRADIENTS, HESSIANS].into_iter().take(order.into()) {
-            clear(first + prediction, kind.width(block.row_len));
-        }
-    }
-    if !block.streams[VALUES].is_null() {
-        clear(VALUES, 1);
     }
 }
 
@@ -111,6 +112,11 @@ struct Lanewise<T, V: Hardware, const ORDER: u8, const ALONG: bool> {
     /// 0, 1, 2, … along the lanes.
     ramp: Real<V>,
     present: Mask<V>,
+    /// If `ALONG`, the samples in the lanes, and the lane of the one that a pass is at.
+    group: Group,
+    turn: usize,
+    /// How far the upcoming rows have been asked for.
+    fetched: usize,
     /// Unless a pass lies in a branch, the optimiser knows at each use whether there is a mask here,
     /// and what the next two are.
     valid: Option<Mask<V>>,
@@ -120,19 +126,8 @@ struct Lanewise<T, V: Hardware, const ORDER: u8, const ALONG: bool> {
     value: Real<V>,
     /// The sum of the outputs so far, which is not finite once one of them is not. If it merely
     /// overflows, the careful sweep finishes the call.
-    poison: Real<V>,
+    poison: Real<V::Register>,
     formula: PhantomData<T>,
-}
-
-/// A step along the rows.
-#[derive(Clone, Copy)]
-struct At<V> {
-    step: usize,
-    /// The element in the first lane. The first vector of a long row overlaps the next, so that no
-    /// lane leaves the row.
-    element: usize,
-    /// The elements' indices, if the loop counts them.
-    position: Option<Real<V>>,
 }
 
 impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALONG: bool>
@@ -150,12 +145,15 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
             early: std::ptr::null_mut(),
             ramp: if ALONG { V::from_fn(token, |lane| F::nearest(lane as f64)) } else { zero },
             present: zero.eq(zero),
+            group: Group { first: 0, count: 0, present: 0 },
+            turn: 0,
+            fetched: 0,
             valid: None,
             is_first_pass: true,
             is_first_sum: true,
             factor: zero,
             value: zero,
-            poison: zero,
+            poison: Hardware::fill(token, F::nearest(0.0)),
             formula: PhantomData,
         }
     }
@@ -163,18 +161,25 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     /// Starts on the samples in the lanes, and returns their weights.
     #[cfg_attr(optimised, inline(always))]
     fn weigh(&mut self) -> Real<V> {
-        let weight = self.read_scalar(self.block.streams[WEIGHTS].at(self.sample, 0));
+        if ALONG {
+            let count = self.block.group.min(self.block.samples - self.sample);
+            self.group = Group { first: self.sample, count, present: 0 };
+        }
+        let weight = self.read(WEIGHTS, 0);
         if ORDER >= super::GRADIENT {
-            let factor = self.read_scalar(self.block.streams[FACTORS].at(self.sample, 0));
-            self.factor = factor * V::fill(self.token, self.block.scale);
+            self.factor = self.read(FACTORS, 0) * V::fill(self.token, self.block.scale);
         }
         self.present = weight.ne(0.0);
+        if ALONG {
+            self.group.present = V::bitmask(self.present) & self.group.all();
+            self.present = V::mask_from(self.token, self.group.present);
+        }
         weight
     }
 
     #[cfg_attr(optimised, inline(always))]
     fn advance(&mut self) {
-        self.sample += if ALONG { 1 } else { V::LEN };
+        self.sample += if ALONG { self.block.group } else { V::LEN };
         self.early = self.early.wrapping_add(T::EARLY);
     }
 
@@ -183,39 +188,11 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         let Signature { scalars, rows, .. } = Self::SIGNATURE;
         let bound = if rows.len > 0 { self.row_len() } else { self.splat(f64::INFINITY) };
         (self.valid, self.is_first_pass, self.is_first_sum) = (None, true, true);
+        self.fetched = usize::from(self.block.upcoming.goes_on) * self.sample * self.block.row_len;
         for scalar in 0..scalars.len {
             let kind = scalars.items[scalar].kind;
             if !T::SHOWS_NAN || matches!(kind, Kind::Bool | Kind::Index) {
                 self.require(0, is_valid(kind, self.scalar(scalar), bound));
-            }
-        }
-    }
-
-    /// Looks for NaN in the rows, as part of the first pass over them.
-    #[cfg_attr(optimised, inline(always))]
-    fn check_rows(&mut self, at: At<V>) {
-        if !T::SHOWS_NAN && self.is_first_pass {
-            for row in 0..Self::SIGNATURE.rows.len {
-                let x = self.element(row, at);
-                self.require(0, x.eq(x));
-            }
-        }
-    }
-
-    /// Sets up [`Self::check_rows`], so that the loop has no case without a mask.
-    #[cfg_attr(optimised, inline(always))]
-    fn start_pass(&mut self) {
-        if !T::SHOWS_NAN && self.valid.is_none() {
-            self.valid = Some(self.ramp.eq(self.ramp));
-        }
-    }
-
-    /// Asks for the rows that come next, while a sum keeps the CPU busy.
-    #[cfg_attr(optimised, inline(always))]
-    fn fetch_rows(&self, step: usize) {
-        if let (true, Some(upcoming)) = (self.is_first_sum, &self.block.upcoming) {
-            for start in &upcoming[..upcoming.len().min(Self::SIGNATURE.rows.len + 1)] {
-                prefetch(start.wrapping_add(self.sample * self.block.row_len + step * V::LEN));
             }
         }
     }
@@ -229,7 +206,8 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         if Self::LOOKS_AHEAD {
             let ahead = AHEAD + EARLY_ROOM.checked_div(T::EARLY).unwrap_or(0) * size_of::<V>();
             for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
-                prefetch(self.place(scalar.argument, scalar.element).wrapping_byte_add(ahead));
+                let inputs = self.block.streams[scalar.argument];
+                Self::fetch(inputs.at(scalar.element, self.sample).wrapping_byte_add(ahead));
             }
         }
     }
@@ -242,10 +220,18 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
             for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
                 if ORDER >= super::GRADIENT && scalar.argument < T::DECLARATION.predictions.len() {
                     let gradients = self.block.streams[GRADIENTS + scalar.argument];
-                    prefetch(gradients.at(scalar.element, sample).wrapping_byte_add(AHEAD));
+                    Self::fetch(gradients.at(scalar.element, sample).wrapping_byte_add(AHEAD));
                 }
             }
-            prefetch(self.block.streams[WEIGHTS].at(sample, 0).wrapping_byte_add(AHEAD));
+            Self::fetch(self.block.streams[WEIGHTS].at(sample, 0).wrapping_byte_add(AHEAD));
+        }
+    }
+
+    /// Asks for a vector.
+    #[cfg_attr(optimised, inline(always))]
+    fn fetch(place: *const F) {
+        for line in 0..size_of::<V>().div_ceil(CACHE_LINE) {
+            prefetch(place.wrapping_byte_add(line * CACHE_LINE));
         }
     }
 
@@ -253,73 +239,57 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn finish(&mut self) -> Real<V> {
         if const { !T::SHOWS_NAN && Self::SIGNATURE.rows.len > 0 } && self.is_first_pass {
-            self.start_pass();
-            for step in 0..self.steps() {
-                self.check_rows(self.at(step));
-            }
+            self.check_rows_apart();
         }
         let value = match self.valid {
-            Some(valid) if !ALONG => valid.select(self.value, f64::NAN),
-            Some(valid) if (!valid).any() => self.splat(f64::NAN),
-            _ => self.value,
+            Some(valid) => valid.select(self.value, f64::NAN),
+            None => self.value,
         };
         if !self.block.streams[VALUES].is_null() {
-            self.write_scalar(self.place(VALUES, 0), self.present.select(value, 0.0));
+            self.write(VALUES, 0, self.present.select(value, 0.0));
         }
         value
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn steps(&self) -> usize {
-        if ALONG { self.block.row_len.div_ceil(V::LEN) } else { self.block.row_len }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn overlap(&self) -> usize {
-        if ALONG { self.block.row_len.wrapping_neg() % V::LEN } else { 0 }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn at(&self, step: usize) -> At<V> {
-        let element = if ALONG { (step * V::LEN).saturating_sub(self.overlap()) } else { step };
-        At { step, element, position: None }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn place(&self, stream: usize, element: usize) -> *mut F {
-        let stream = self.block.streams[stream];
-        if ALONG { stream.at(self.sample, element) } else { stream.at(element, self.sample) }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn kept_place(&self, slot: usize, at: At<V>) -> *mut F {
-        assert!(slot < T::KEPT);
-        self.block.kept.wrapping_add((slot * self.steps() + at.step) * V::LEN)
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn row_argument(row: usize) -> usize {
-        assert!(row < Self::SIGNATURE.rows.len);
-        Self::SIGNATURE.rows.items[row]
     }
 
     #[cfg_attr(optimised, inline(always))]
     fn scalar(&self, scalar: usize) -> Real<V> {
         assert!(scalar < Self::SIGNATURE.scalars.len);
         let scalar = &Self::SIGNATURE.scalars.items[scalar];
-        self.read_scalar(self.place(scalar.argument, scalar.element))
+        self.read(scalar.argument, scalar.element)
+    }
+
+    /// Where the lanes have an element of their samples, unless `ALONG`.
+    #[cfg_attr(optimised, inline(always))]
+    fn place(&self, stream: usize, element: usize) -> *mut F {
+        match stream {
+            WEIGHTS | FACTORS => self.block.streams[stream].at(self.sample, 0),
+            _ => self.block.streams[stream].at(element, self.sample),
+        }
+    }
+
+    /// An element of each sample in the lanes.
+    #[cfg_attr(optimised, inline(always))]
+    fn read(&self, stream: usize, element: usize) -> Real<V> {
+        // SAFETY: the block vouches for the samples in the lanes.
+        unsafe {
+            if ALONG {
+                self.group.read(self.token, self.block.streams[stream], element)
+            } else {
+                load(self.token, self.place(stream, element))
+            }
+        }
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn read_scalar(&self, place: *const F) -> Real<V> {
-        // SAFETY: callers pass a place of the samples in the lanes, which the block vouches for.
-        unsafe { if ALONG { V::fill(self.token, place.read()) } else { load(self.token, place) } }
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn write_scalar(&self, place: *mut F, value: Real<V>) {
-        // SAFETY: as in `read_scalar`.
-        unsafe { if ALONG { place.write(V::lane(value, 0)) } else { store(value, place) } }
+    fn write(&self, stream: usize, element: usize, value: Real<V>) {
+        // SAFETY: as in `read`.
+        unsafe {
+            if ALONG {
+                self.group.write(self.block.streams[stream], element, value)
+            } else {
+                store(value, self.place(stream, element))
+            }
+        }
     }
 
     /// The stream for a derivative by an argument, from the first of its order.
@@ -330,11 +300,14 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         first + argument
     }
 
+    /// A derivative as it is stored. Without `present`, all lanes are.
     #[cfg_attr(optimised, inline(always))]
-    fn weighted(&mut self, derivative: Real<V>) -> Real<V> {
-        let weighted = derivative * self.factor;
-        let weighted = if ALONG { weighted } else { self.present.select(weighted, 0.0) };
-        self.poison = self.poison + weighted;
+    fn weighted(&mut self, derivative: Real<V>, present: Option<Mask<V>>) -> Real<V> {
+        let mut weighted = derivative * self.factor;
+        if let Some(present) = present {
+            weighted = present.select(weighted, 0.0);
+        }
+        self.poison = self.poison + V::fold::<Adding>(weighted);
         weighted
     }
 
@@ -342,17 +315,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     fn put(&mut self, first: usize, scalar: usize, derivative: Real<V>) {
         assert!(scalar < Self::SIGNATURE.scalars.len);
         let scalar = &Self::SIGNATURE.scalars.items[scalar];
-        let weighted = self.weighted(derivative);
-        self.write_scalar(
-            self.place(Self::output(first, scalar.argument), scalar.element),
-            weighted,
-        );
-    }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn put_element(&mut self, first: usize, row: usize, at: At<V>, derivative: Real<V>) {
-        let place = self.place(Self::output(first, Self::row_argument(row)), at.element);
-        // SAFETY: the stream is an output of this order, and an `At` lies inside the rows.
-        unsafe { store(self.weighted(derivative), place) }
+        let weighted = self.weighted(derivative, Some(self.present));
+        self.write(Self::output(first, scalar.argument), scalar.element, weighted);
     }
 }

@@ -1,6 +1,6 @@
 //! Two vectors in flight, so that one's latency hides behind the other's.
 
-use super::{Arithmetic, Bits, Hardware, functions};
+use super::{Arithmetic, Bits, Hardware, Join, functions};
 use crate::{Mask, Real};
 
 /// The lanes of the first, then those of the second. Pairs nest.
@@ -120,7 +120,28 @@ impl<L: Hardware> Hardware for Pair<L> {
     type Element = L::Element;
     type Token = L::Token;
     type Wide = Pair<L::Wide>;
+    type Register = L::Register;
     const LEN: usize = 2 * L::LEN;
+
+    #[cfg_attr(optimised, inline(always))]
+    fn within<R>(token: L::Token, work: impl FnOnce() -> R) -> R {
+        L::within(token, work)
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn each_register(a: Real<Self>, visit: impl Copy + Fn(Real<L::Register>, usize)) {
+        L::each_register(a.low(), visit);
+        L::each_register(
+            a.high(),
+            #[cfg_attr(optimised, inline(always))]
+            move |register, lane| visit(register, L::LEN + lane),
+        );
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn fold<J: Join>(a: Real<Self>) -> Real<L::Register> {
+        L::fold::<J>(J::join(a.low(), a.high()))
+    }
 
     functions! {
         fn token(a: Real<Self>) -> L::Token = L::token(a.low());

@@ -1,6 +1,6 @@
 //! `f32` and `f64` as one lane.
 
-use super::{Arithmetic, Bits, Hardware, Pair, Vector, functions};
+use super::{Arithmetic, Bits, Hardware, Pair, Vector, functions, one_register};
 use crate::{Mask, Real};
 use fearless_simd::{Simd, SimdFloatElement, SimdNarrow, SimdWiden};
 
@@ -124,6 +124,13 @@ macro_rules! one_lane {
             type Token = ();
             type Wide = f64;
             const LEN: usize = 1;
+
+            one_register!();
+
+            #[cfg_attr(optimised, inline(always))]
+            fn within<R>(_token: (), work: impl FnOnce() -> R) -> R {
+                work()
+            }
 
             functions! {
                 fn token(_a: Real<Self>) -> () = ();

@@ -1,6 +1,6 @@
 //! One register of the widest kind that an instruction set has.
 
-use super::{Arithmetic, Bits, Element, Hardware, functions};
+use super::{Arithmetic, Bits, Element, Hardware, functions, one_register};
 use crate::{Mask, Real};
 use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdMask};
 
@@ -119,6 +119,13 @@ impl<F: Element, S: Simd> Hardware for Vector<F, S> {
     type Token = S;
     type Wide = F::WideVector<S>;
     const LEN: usize = <F::Native<S> as SimdBase<S>>::LEN;
+
+    one_register!();
+
+    #[cfg_attr(optimised, inline(always))]
+    fn within<R>(token: S, work: impl FnOnce() -> R) -> R {
+        token.vectorize(work)
+    }
 
     functions! {
         fn token(a: Real<Self>) -> S = a.0.0.token();

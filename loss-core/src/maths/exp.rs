@@ -75,7 +75,7 @@ fn by_table<L: Bits>(x: Real<L>) -> Option<Real<L>> {
     let r = remainder(x, n);
     let table = if L::SINGLE { &SIXTEENTHS.single } else { &SIXTEENTHS.double };
     let power = Real(L::native_lookup(table, bits.0)?);
-    let scaled = (power * r).mul_add(EXP_FINE.at(r).mul_add(r, 1.0), power);
+    let scaled = power.mul_add((r * r).mul_add(EXP_FINE.at(r), r), power);
     L::native_scale(scaled.0, n.0).map(Real)
 }
 
@@ -111,14 +111,16 @@ pub fn exp_of_sum<L: Bits, const GROWS: bool>(high: Real<L>, low: Real<L>) -> Re
     scale::<L, GROWS>(exp_m1_near_zero(r), n, bits.at_least(L::ROUNDER))
 }
 
+/// eˣ and eˣ - 1 from one polynomial. The optimiser joins two calls that each take one of them.
 #[cfg_attr(optimised, inline(always))]
-pub fn exp_m1<L: Bits>(x: Real<L>) -> Real<L> {
-    let clamped = x.at_least(-40.0).at_most(by_type::<L>(89.0, 710.0));
+pub fn exp_and_m1<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
+    let clamped = x.at_least(floor::<L>()).at_most(by_type::<L>(89.0, 710.0));
+    let (n, bits) = octave(clamped, depth::<L>());
+    let q = exp_m1_near_zero(remainder(clamped, n));
     // 2ⁿ may overflow where the result does not, so this finds half of it.
-    let (n, bits) = octave(clamped, L::BIAS - 1.0);
-    let power = power_of_two(bits.0);
-    let half = power.mul_add(exp_m1_near_zero(remainder(clamped, n)), power - 0.5);
-    x.abs().lt(0.25 * L::SPACING).select(x, half + half)
+    let power = power_of_two((n.at_least(-60.0) + (L::ROUNDER + L::BIAS - 1.0)).0);
+    let half = power.mul_add(q, power - 0.5);
+    (scale::<L, true>(q, n, bits), x.abs().lt(0.25 * L::SPACING).select(x, half + half))
 }
 
 #[cfg_attr(optimised, inline(always))]

@@ -14,6 +14,7 @@ pub const BOUNDS: &[(&str, f64)] = &[
     ("exp", 1.25),
     ("exp_nonpositive", 1.25),
     ("exp_m1", 4.0),
+    ("exp_beside_m1", 1.25),
     ("ln", 2.0),
     ("ln_1p", 4.0),
     ("ln_1p_unit", 1.75),

@@ -2,7 +2,7 @@
 
 use crate::{Element, Hardware, Real};
 
-/// The lanes of the widest vector.
+/// The lanes of the widest register.
 pub(crate) const MAX_LANES: usize = 16;
 
 /// Lines of adjacent floats, `pitch` apart.
@@ -45,10 +45,16 @@ pub(crate) unsafe fn load<V: Hardware>(token: V::Token, from: *const V::Element)
 /// A vector's worth of floats can be written at `to`. They need not be initialised.
 #[cfg_attr(optimised, inline(always))]
 pub(crate) unsafe fn store<V: Hardware>(value: Real<V>, to: *mut V::Element) {
-    let mut lanes = [V::Element::nearest(0.0); MAX_LANES];
-    V::store(value, &mut lanes);
-    // SAFETY: the caller's promise.
-    unsafe { to.copy_from_nonoverlapping(lanes.as_ptr(), V::LEN) }
+    V::each_register(
+        value,
+        #[cfg_attr(optimised, inline(always))]
+        move |register, lane| {
+            let mut lanes = [V::Element::nearest(0.0); MAX_LANES];
+            Hardware::store(register, &mut lanes);
+            // SAFETY: the caller's promise.
+            unsafe { to.add(lane).copy_from_nonoverlapping(lanes.as_ptr(), V::Register::LEN) }
+        },
+    );
 }
 
 /// Asks for the cache line at any address, valid or not.

@@ -120,28 +120,34 @@ impl<'a, F: Element, const CURVATURE: bool> Sample for Recorder<'a, F, CURVATURE
         self.kept[slot]
     }
 
-    fn sum<const N: usize>(
+    fn sum<const M: usize, const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, ()) -> [Real<Self::Lanes>; N],
+        given: [Real<Self::Lanes>; M],
+        mut terms: impl FnMut(&mut Self, (), [Real<Self::Lanes>; M]) -> [Real<Self::Lanes>; N],
     ) -> [Real<Self::Lanes>; N] {
-        terms(self, ()).map(|term| match term.0.step {
+        terms(self, (), given).map(|term| match term.0.step {
             step if self.runs_along_row(step) => self.tape.real(Op::Sum(step)),
             _ => term * self.row_len(),
         })
     }
 
-    fn max<const N: usize>(
+    fn max<const M: usize, const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, ()) -> [Real<Self::Lanes>; N],
+        given: [Real<Self::Lanes>; M],
+        mut terms: impl FnMut(&mut Self, (), [Real<Self::Lanes>; M]) -> [Real<Self::Lanes>; N],
     ) -> [Real<Self::Lanes>; N] {
-        terms(self, ()).map(|term| match term.0.step {
+        terms(self, (), given).map(|term| match term.0.step {
             step if self.runs_along_row(step) => self.tape.real(Op::Max(step)),
             _ => term,
         })
     }
 
-    fn each(&mut self, mut visit: impl FnMut(&mut Self, ())) {
-        visit(self, ());
+    fn each<const M: usize>(
+        &mut self,
+        given: [Real<Self::Lanes>; M],
+        mut visit: impl FnMut(&mut Self, (), [Real<Self::Lanes>; M]),
+    ) {
+        visit(self, (), given);
     }
 
     fn row_gradient(&mut self, row: usize, (): (), value: Real<Self::Lanes>) {

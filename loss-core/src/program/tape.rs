@@ -223,6 +223,7 @@ impl<F: Element> Elementary for Trace<'_, F> {
         exp(x) => Unary Unary::Exp;
         exp_nonpositive(x) => Unary Unary::Exp;
         exp_m1(x) => ExpM1;
+        exp_beside_m1(x) => Unary Unary::Exp;
         tanh(x) => Unary Unary::Tanh;
         ln(x) => Unary Unary::Ln;
         ln_1p(x) => Ln1p;

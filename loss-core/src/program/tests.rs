@@ -169,13 +169,13 @@ impl Formula for CrossEntropy {
         s.require(0, scale.gt(0.0));
         s.require(1, bias.lt(10.0));
         let _unused = bias.sin();
-        let [top] = s.max(|s, at| [s.element(0, at)]);
-        let [total, penalty] = s.sum(|s, at| {
+        let [top] = s.max([], |s, at, []| [s.element(0, at)]);
+        let [total, penalty] = s.sum([top, bias], |s, at, [top, bias]| {
             s.keep(0, at, (s.element(0, at) - top).exp_nonpositive());
             [s.kept(0, at), bias * bias]
         });
         s.value(scale * (total.ln() + top - s.pick(0, label)) + penalty);
-        s.each(|s, at| {
+        s.each([top, total, label, scale], |s, at, [top, total, label, scale]| {
             let p = (s.element(0, at) - top).exp() / total;
             s.row_gradient(0, at, scale * (p - s.position(at).eq(label).select(1.0, 0.0)));
             s.row_hessian(0, at, if S::CURVATURE { s.splat(1.0) } else { scale * p * (1.0 - p) });

@@ -3,6 +3,7 @@
 mod bad_input;
 mod constant;
 mod dynamic;
+mod groups;
 mod layouts;
 mod operations;
 mod resources;

@@ -82,6 +82,12 @@ fn any_number_of_threads_gives_the_same_bits() {
     for threads in [2, 5] {
         assert_eq!(on_threads(threads, || batch.value_and_gradient()).unwrap(), alone);
     }
+    let logits = Array2::from_shape_vec((1000, 70), pred[1..].to_vec()).unwrap();
+    let batch = CrossEntropy.batch(&logits, Shared(3)).weights(&weights[..1000]);
+    let alone = on_threads(1, || batch.value_and_gradient()).unwrap();
+    // Calls in a row are shared out differently from the first.
+    let in_a_row = on_threads(3, || [(); 3].map(|()| batch.value_and_gradient().unwrap()));
+    assert!(in_a_row.iter().all(|results| *results == alone));
 }
 
 #[test]

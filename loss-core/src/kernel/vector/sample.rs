@@ -1,8 +1,10 @@
 //! What a formula sees of the lanes.
 
-use super::{At, EARLY, Lanewise};
+use super::rows::At;
+use super::{EARLY, Lanewise};
 use crate::formula::{Formula, Sample};
 use crate::kernel::{self, GRADIENTS, HESSIANS};
+use crate::lanes::{Adding, Larger};
 use crate::memory::{load, store};
 use crate::{Float, Hardware, Mask, Real, sum};
 use std::mem::MaybeUninit;
@@ -77,7 +79,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn element(&self, row: usize, at: At<V>) -> Real<V> {
         // SAFETY: the stream is that of a row, and an `At` lies inside the rows.
-        unsafe { load(self.token, self.place(Self::row_argument(row), at.element)) }
+        unsafe { load(self.token, self.row_place(Self::row_argument(row), at)) }
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -92,12 +94,13 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn pick(&self, row: usize, index: Real<V>) -> Real<V> {
         if ALONG {
-            let element = (F::exact(V::lane(index, 0)) as usize).min(self.block.row_len - 1);
-            return self.read_scalar(self.place(Self::row_argument(row), element));
+            let rows = self.block.streams[Self::row_argument(row)];
+            // SAFETY: the stream is that of a row.
+            return unsafe { self.group.pick(rows, self.block.row_len, index) };
         }
-        let (mut picked, mut position) = (index, self.splat(0.0));
+        let (mut picked, mut position, mut walk) = (index, self.splat(0.0), self.walk());
         for step in 0..self.steps() {
-            picked = index.eq(position).select(self.element(row, self.at(step)), picked);
+            picked = index.eq(position).select(self.element(row, walk.take(step)), picked);
             position = position + 1.0;
         }
         picked
@@ -116,68 +119,83 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn sum<const N: usize>(
+    fn sum<const M: usize, const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, At<V>) -> [Real<V>; N],
+        given: [Real<V>; M],
+        mut terms: impl FnMut(&mut Self, At<V>, [Real<V>; M]) -> [Real<V>; N],
     ) -> [Real<V>; N] {
         let own_lanes = match self.overlap() {
             0 => None,
             overlap => Some(self.ramp.lt((V::LEN - overlap) as isize as f64)),
         };
-        self.start_pass();
-        let mut sums = sum::along(
-            self.splat(0.0),
-            self.steps(),
-            own_lanes,
+        let sums = self.reduce::<Adding, M, N>(
+            given,
             #[cfg_attr(optimised, inline(always))]
-            |step| {
-                self.fetch_rows(step);
-                self.check_rows(self.at(step));
-                terms(self, self.at(step))
+            |this, given| {
+                let mut walk = this.walk();
+                sum::along(
+                    this.splat(0.0),
+                    this.steps(),
+                    own_lanes,
+                    #[cfg_attr(optimised, inline(always))]
+                    |step| {
+                        this.fetch_rows();
+                        let at = walk.take(step);
+                        this.check_rows(at);
+                        terms(this, at, given)
+                    },
+                )
             },
         );
-        (self.is_first_pass, self.is_first_sum) = (false, false);
-        if ALONG {
-            for sum in &mut sums {
-                *sum = V::fill(self.token, V::reduce_sum(*sum));
-            }
-        }
+        self.is_first_sum = false;
         sums
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn max<const N: usize>(
+    fn max<const M: usize, const N: usize>(
         &mut self,
-        mut terms: impl FnMut(&mut Self, At<V>) -> [Real<V>; N],
+        given: [Real<V>; M],
+        mut terms: impl FnMut(&mut Self, At<V>, [Real<V>; M]) -> [Real<V>; N],
     ) -> [Real<V>; N] {
-        self.start_pass();
-        let mut maxima = sum::largest(
-            self.splat(0.0),
-            self.steps(),
+        self.reduce::<Larger, M, N>(
+            given,
             #[cfg_attr(optimised, inline(always))]
-            |step| {
-                self.check_rows(self.at(step));
-                terms(self, self.at(step))
+            |this, given| {
+                let mut walk = this.walk();
+                sum::largest(
+                    this.splat(0.0),
+                    this.steps(),
+                    #[cfg_attr(optimised, inline(always))]
+                    |step| {
+                        let at = walk.take(step);
+                        this.check_rows(at);
+                        terms(this, at, given)
+                    },
+                )
             },
-        );
-        self.is_first_pass = false;
-        if ALONG {
-            for max in &mut maxima {
-                *max = V::fill(self.token, V::reduce_max(*max));
-            }
-        }
-        maxima
+        )
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn each(&mut self, mut visit: impl FnMut(&mut Self, At<V>)) {
+    fn each<const M: usize>(
+        &mut self,
+        given: [Real<V>; M],
+        mut visit: impl FnMut(&mut Self, At<V>, [Real<V>; M]),
+    ) {
         let stride = if ALONG { V::LEN } else { 1 };
-        let mut position = self.ramp;
-        let mut next = position + (stride - self.overlap()) as isize as f64;
-        for step in 0..self.steps() {
-            visit(self, At { position: Some(position), ..self.at(step) });
-            (position, next) = (next, next + stride as f64);
-        }
+        let second = self.ramp + (stride - self.overlap()) as isize as f64;
+        self.take_turns(
+            given,
+            #[cfg_attr(optimised, inline(always))]
+            |this, given| {
+                let mut walk = this.walk();
+                let (mut position, mut next) = (this.ramp, second);
+                for step in 0..this.steps() {
+                    visit(this, At { position: Some(position), ..walk.take(step) }, given);
+                    (position, next) = (next, next + stride as f64);
+                }
+            },
+        );
     }
 
     #[cfg_attr(optimised, inline(always))]

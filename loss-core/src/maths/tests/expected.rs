@@ -46,6 +46,7 @@ fn ulp<F: Element>(x: f64) -> f64 {
 
 /// The cases that `scripts/references.py` wrote for a function.
 pub fn stored<F: Element>(name: &str) -> Vec<Case> {
+    let name = name.trim_end_matches("_beside_m1");
     let start = format!("{name} {} ", 8 * size_of::<F>());
     let lines = include_str!("references.txt").lines().filter_map(|line| line.strip_prefix(&start));
     lines
@@ -59,7 +60,7 @@ pub fn stored<F: Element>(name: &str) -> Vec<Case> {
 /// The function in `f64` where libm has it, and NaN outside the domain that ours has.
 pub fn libm_function(name: &str) -> Option<fn(f64, f64) -> f64> {
     Some(match name {
-        "exp" | "exp_nonpositive" => |x, _| libm::exp(x),
+        "exp" | "exp_nonpositive" | "exp_beside_m1" => |x, _| libm::exp(x),
         "exp_m1" => |x, _| libm::expm1(x),
         "ln" => |x, _| libm::log(x),
         "ln_1p" | "ln_1p_unit" => |x, _| libm::log1p(x),

@@ -21,8 +21,8 @@ pub fn apply<L: Lanes>(name: &str, x: Real<L>, y: Real<L>, uniform: f64) -> Real
         };
     }
     by_name!(
-        signum exp exp_nonpositive exp_m1 ln ln_1p ln_1p_unit sinh cosh tanh atan sin cos erf erfc
-        normal_cdf normal_pdf mills_excess ln_gamma digamma trigamma;
+        signum exp exp_nonpositive exp_m1 exp_beside_m1 ln ln_1p ln_1p_unit sinh cosh tanh atan sin
+        cos erf erfc normal_cdf normal_pdf mills_excess ln_gamma digamma trigamma;
         min max copysign scaled_by powf hypot ln_rising digamma_rise trigamma_rise
     )
 }
