@@ -19,6 +19,9 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const KEPT: usize = 0;
     /// How many slots [`Sample::early`] needs, at most 8.
     const EARLY: usize = 0;
+    /// Whether the value or the gradient takes a function such as `exp`, so that arithmetic, and not
+    /// memory, sets a kernel's pace.
+    const COSTLY: bool = false;
     /// Whether a NaN in any real input is sure to make the value NaN or to break a requirement, so
     /// that a kernel need not look for one.
     const SHOWS_NAN: bool = false;

@@ -29,6 +29,11 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     let kept = (!plan.kept.is_empty()).then(|| quote!(const KEPT: usize = #kept;));
     let early = Literal::usize_unsuffixed(plan.early.len());
     let early = (!plan.early.is_empty()).then(|| quote!(const EARLY: usize = #early;));
+    let costly = plan.is_costly.then(|| {
+        quote!(
+            const COSTLY: bool = true;
+        )
+    });
     let shows_nan = super::nan::always_shows(compiled).then(|| {
         quote!(
             const SHOWS_NAN: bool = true;
@@ -37,6 +42,7 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     quote! {
         #kept
         #early
+        #costly
         #shows_nan
         type Constants = (#(#types,)*);
         #prepare

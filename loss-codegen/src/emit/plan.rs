@@ -50,6 +50,8 @@ pub(super) struct Plan<'g> {
     pub passes: Vec<Pass<'g>>,
     /// For each stored element, its row of scratch and the first stage that reads it.
     pub kept: Map<'g, (usize, Order)>,
+    /// Whether the value or the gradient has a costly function.
+    pub is_costly: bool,
     /// The costly functions that need no other, which a kernel may compute ahead of the rest.
     pub early: Vec<Expr<'g>>,
     /// How many of the value's statements that takes.
@@ -79,12 +81,15 @@ impl<'g> Plan<'g> {
         hoisted.sort();
         let (kept, shared) = (Map::default(), scope.guards().collect());
         let (passes, early, early_statements) = (Vec::new(), Vec::new(), 0);
+        let mut costly = below(compiled.gradient.iter().copied().chain([compiled.value]));
+        costly.retain(|&x| is_costly(x));
         let mut plan = Self {
             hoisted,
             scope,
             stages: Vec::new(),
             passes,
             kept,
+            is_costly: !costly.is_empty(),
             early,
             early_statements,
             shared,
@@ -105,12 +110,12 @@ impl<'g> Plan<'g> {
             (done, offered) = before.unwrap_or((done, offered));
         }
         if plan.passes.is_empty() {
-            plan.find_early();
+            plan.find_early(&costly);
         }
         plan
     }
 
-    fn find_early(&mut self) {
+    fn find_early(&mut self, costly: &[Expr<'g>]) {
         let (mut found, mut waiting) = (Vec::new(), Set::default());
         for (index, statement) in self.stages[0].statements.iter().enumerate() {
             if !can_go_early(statement, &mut found, &mut waiting) || found.len() > MOST_EARLY {
@@ -121,9 +126,8 @@ impl<'g> Plan<'g> {
             }
         }
         // Without a second costly function behind them, one loop is short enough.
-        let later = self.stages.iter().take(2).flat_map(|stage| stage.results.iter().copied());
-        let mut costly = below(later).into_iter().filter(|&x| is_costly(x));
-        if !costly.any(|x| below(x.op().operands()).iter().any(|x| self.early.contains(x))) {
+        let awaited = below(costly.iter().flat_map(|x| x.op().operands()));
+        if !self.early.iter().any(|x| awaited.contains(x)) {
             (self.early, self.early_statements) = (Vec::new(), 0);
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The fewest elements in a segment, which repay its set-up even on the cheapest loss.
-const SMALLEST: usize = 8192;
+pub(super) const SMALLEST: usize = 8192;
 const MOST: usize = 256;
 
 /// A batch cut into stretches of samples.
@@ -11,8 +11,9 @@ const MOST: usize = 256;
 pub(super) struct Segments {
     samples: usize,
     len: usize,
-    /// A measure of the work.
     pub elements: usize,
+    /// How many times cheaper an element is than one of the cheapest loss.
+    pub cheapness: usize,
 }
 
 impl Segments {
@@ -21,10 +22,10 @@ impl Segments {
     pub fn new(samples: usize, width: usize, most: usize) -> Self {
         let elements = samples.saturating_mul(width);
         if elements <= SMALLEST {
-            return Self { samples, len: samples, elements };
+            return Self { samples, len: samples, elements, cheapness: 1 };
         }
         let len = SMALLEST.div_ceil(width).max(samples.div_ceil(most.clamp(1, MOST)));
-        Self { samples, len, elements }
+        Self { samples, len, elements, cheapness: 1 }
     }
 
     /// So that only the last segment ends inside a vector.
@@ -40,7 +41,7 @@ impl Segments {
     /// For work that is `factor` times cheaper than any loss.
     #[inline]
     pub fn coarser(self, factor: usize) -> Self {
-        Self { len: self.len * factor, elements: self.elements / factor, ..self }
+        Self { len: self.len * factor, cheapness: factor, ..self }
     }
 
     /// At least 1.

@@ -3,19 +3,13 @@
 //! The results of its segments are merged in order, so the threads cannot change a bit.
 
 use super::pool;
-use super::segments::Segments;
+use super::segments::{SMALLEST, Segments};
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// From this many elements, even the cheapest loss gains from threads.
-const SURELY_WORTH_IT: usize = 1 << 21;
-/// The least work that a sleeping helper is woken for.
-const WORK_PER_SLEEPER: Duration = Duration::from_micros(40);
-/// The fewest elements that a helper who is awake is asked for.
-const ELEMENTS_PER_HELPER: usize = 8192;
 /// About how long an idle thread of rayon looks for work before it sleeps.
 const AWAKE: Duration = Duration::from_micros(6);
 
@@ -37,13 +31,27 @@ impl Pace {
     /// Runs a call on so many elements at the pace that it has.
     #[inline]
     pub fn of<R>(elements: usize, call: impl FnOnce(Self) -> R) -> R {
-        let counts = elements >= 2 * ELEMENTS_PER_HELPER && !cfg!(target_family = "wasm");
+        let counts = elements > SMALLEST && !cfg!(target_family = "wasm");
         let follows = counts && LAST_CALL.get().is_some_and(|end| end.elapsed() < AWAKE);
         let result = call(if follows { Self::BackToBack } else { Self::Rested });
         if counts {
             LAST_CALL.set(Some(Instant::now()));
         }
         result
+    }
+
+    /// The least work that repays asking for a helper.
+    fn work_per_helper(self) -> Duration {
+        Duration::from_micros(if self == Self::Rested { 40 } else { 8 })
+    }
+
+    /// Whether even the cheapest loss gains from threads.
+    fn surely_gains(self, segments: Segments) -> bool {
+        match self {
+            Self::Rested => segments.elements / segments.cheapness >= 1 << 21,
+            // However cheap the work is, it keeps the helpers awake for what follows.
+            Self::BackToBack => segments.elements >= 1 << 16,
+        }
     }
 }
 
@@ -92,17 +100,15 @@ fn lead<T: Send, E: Send>(
     let (count, mut first) = (segments.count(), 0);
     let mut threads = if cfg!(target_family = "wasm") {
         1
-    } else if segments.elements >= SURELY_WORTH_IT {
-        count
-    } else if pace == Pace::BackToBack {
-        segments.elements / ELEMENTS_PER_HELPER
+    } else if pace.surely_gains(segments) {
+        (count / 2).max(2)
     } else {
         // Losses differ a hundredfold in cost, so the first segment is timed.
         let start = Instant::now();
         merge(work(segments.range(0))?);
         first = 1;
         let rest = start.elapsed().as_nanos() * (count - 1) as u128;
-        1 + (rest / WORK_PER_SLEEPER.as_nanos()) as usize
+        1 + (rest / pace.work_per_helper().as_nanos()) as usize
     };
     threads = threads.min(count - first).min(most_threads);
     if threads > 1 {
@@ -114,24 +120,24 @@ fn lead<T: Send, E: Send>(
     }
 
     let shares = Shares::new(first..count, threads);
-    let results: Vec<_> = (first..count).map(|_| Apart(Mutex::new(None))).collect();
+    let results = Apart(Mutex::new(Vec::with_capacity(count)));
     let take_turns = |share: usize, work: Work<'_, T, E>| {
+        let mut own = Vec::with_capacity(count.div_ceil(threads));
         for segment in shares.claims(share) {
             let result = work(segments.range(segment));
             if result.is_err() {
-                shares.end.fetch_min(segment, Relaxed);
+                shares.stop_at(segment);
             }
-            *results[segment - first].0.lock().unwrap_or_else(PoisonError::into_inner) =
-                Some(result);
+            own.push((segment, result));
         }
+        results.0.lock().unwrap_or_else(PoisonError::into_inner).append(&mut own);
     };
-    let arrivals = AtomicUsize::new(1);
-    let help = || worker(Turns(&mut |work| take_turns(arrivals.fetch_add(1, Relaxed), work)));
+    let arrivals = Apart(AtomicUsize::new(1));
+    let help = || worker(Turns(&mut |work| take_turns(arrivals.0.fetch_add(1, Relaxed), work)));
     pool::with_helpers(threads - 1, &help, &mut || take_turns(0, work));
-    results.into_iter().try_for_each(|Apart(result)| {
-        let result = result.into_inner().unwrap_or_else(PoisonError::into_inner);
-        result.expect("only segments after an error are skipped").map(&mut *merge)
-    })
+    let mut results = results.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+    results.sort_unstable_by_key(|(segment, _)| *segment);
+    results.into_iter().try_for_each(|(_, result)| result.map(&mut *merge))
 }
 
 /// On a cache line of its own, so that threads do not take it from each other.
@@ -140,26 +146,43 @@ struct Apart<T>(T);
 
 /// A stretch of segments for each thread. One that keeps to the same stretch in every call finds it
 /// in its own cache.
-struct Shares {
-    /// The next segment of each, and its end.
-    stretches: Vec<Apart<(AtomicUsize, usize)>>,
-    /// No segment from here on is wanted.
+struct Shares(Vec<Apart<Stretch>>);
+
+struct Stretch {
+    next: AtomicUsize,
     end: AtomicUsize,
+    /// Whether its thread has come.
+    is_attended: AtomicBool,
 }
 
 impl Shares {
     fn new(segments: Range<usize>, threads: usize) -> Self {
         let start = |share: usize| segments.start + (share * segments.len()).div_ceil(threads);
-        let stretch = |share| Apart((AtomicUsize::new(start(share)), start(share + 1)));
-        Self { stretches: (0..threads).map(stretch).collect(), end: AtomicUsize::new(segments.end) }
+        let stretch = |share| Stretch {
+            next: start(share).into(),
+            end: start(share + 1).into(),
+            is_attended: false.into(),
+        };
+        Self((0..threads).map(stretch).map(Apart).collect())
     }
 
-    /// The segments that a thread gets: its own, and then what is left of the others'.
+    /// Gives out no segment from this one on. Every earlier one still is, so the first error is found.
+    fn stop_at(&self, segment: usize) {
+        for Apart(stretch) in &self.0 {
+            stretch.end.fetch_min(segment, Relaxed);
+        }
+    }
+
+    /// The segments that a thread gets: its own, and then those that others have not got to. It
+    /// leaves another thread's last, which would take longer to fetch from that thread's cache.
     fn claims(&self, share: usize) -> impl Iterator<Item = usize> {
-        let (before, from) = self.stretches.split_at(share);
-        from.iter().chain(before).flat_map(move |Apart((next, end))| {
-            let claim =
-                move |segment| (segment < self.end.load(Relaxed).min(*end)).then_some(segment + 1);
+        self.0[share].0.is_attended.store(true, Relaxed);
+        (share..self.0.len()).chain(0..share).flat_map(move |owner| {
+            let Stretch { next, end, is_attended } = &self.0[owner].0;
+            let claim = move |segment| {
+                let left = usize::from(owner != share && is_attended.load(Relaxed));
+                (segment + left < end.load(Relaxed)).then_some(segment + 1)
+            };
             std::iter::from_fn(move || next.fetch_update(Relaxed, Relaxed, claim).ok())
         })
     }

@@ -4,15 +4,15 @@ use super::segments::Segments;
 use super::threads::{self, Pace};
 use super::{Geometry, Inputs};
 use crate::instruction_set::Vectorised;
-use crate::memory::{Place, prefetch};
+use crate::memory::{MAX_LANES, Place};
 use crate::sum::{self, Running, Sum};
 use crate::{Error, ErrorKind, Float, Hardware, InstructionSet, Real, Reduction};
 use std::ops::Range;
 
 /// Weights that must be converted are read this many at a time.
 const CHUNK: usize = 1024;
-/// A survey costs about this share of the cheapest kernel.
-const CHEAPNESS: usize = 4;
+/// Surveying this many bytes of weights costs about as much as an element of the cheapest loss.
+const CHEAP_BYTES: usize = 32;
 /// A total that overflows is taken in units of 2 to this power, which no count of samples reaches.
 const LARGE_UNIT: i32 = 64;
 
@@ -164,7 +164,9 @@ fn extent<G: Float>(
 ) -> Extent {
     let mut extent = Extent::empty();
     let Ok(()) = threads::spread::<_, std::convert::Infallible>(
-        Segments::new(count, 1, usize::MAX).coarser(CHEAPNESS),
+        Segments::new(count, 1, usize::MAX)
+            .coarser(CHEAP_BYTES / size_of::<G>())
+            .multiple_of(4 * MAX_LANES),
         usize::MAX,
         pace,
         &|turns| turns.take(&mut |range| Ok(segment_extent::<G>(instructions, place, range))),
@@ -180,7 +182,8 @@ fn segment_extent<G: Float>(
 ) -> Extent {
     let mut extent = Extent::empty();
     if let Some(weights) = place.as_slice::<G>(range.start, range.len()) {
-        for chunk in weights.chunks(sum::STEPS * instructions.lanes::<G>()) {
+        // A scan adds four vectors at a step, and then up to four singly.
+        for chunk in weights.chunks(4 * (sum::STEPS - 4) * instructions.lanes::<G>()) {
             extent.merge(instructions.run(Scan(chunk)));
         }
     } else if range.len() <= CHUNK / 16 {
@@ -224,7 +227,6 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
         for ((a, b), (c, d)) in a.zip(b).zip(c.zip(d)) {
             let mut vectors = [zero; 4];
             for (vector, weights) in vectors.iter_mut().zip([a, b, c, d]) {
-                prefetch(weights.as_ptr().wrapping_add(self.0.len()));
                 *vector = V::load(token, weights);
             }
             let [a, b, c, d] = vectors;

@@ -197,8 +197,9 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         }
     }
 
-    /// A long formula leaves the CPU too few loads in flight to keep memory busy by itself.
-    const LOOKS_AHEAD: bool = Self::SIGNATURE.rows.len == 0 && Self::SIGNATURE.scalars.len <= 4;
+    /// A costly formula leaves the CPU too few loads in flight to keep memory busy by itself.
+    const LOOKS_AHEAD: bool =
+        T::COSTLY && Self::SIGNATURE.rows.len == 0 && Self::SIGNATURE.scalars.len <= 4;
 
     /// Asks for inputs beyond those that the early loop has read.
     #[cfg_attr(optimised, inline(always))]
