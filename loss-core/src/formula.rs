@@ -209,7 +209,7 @@ fn refusal(
 pub fn value<T: Formula, F: Float>(loss: &T, scalars: &[F], rows: &[&[F]]) -> F {
     let Ok(constants) = prepare::<T, F>(loss.to_parameters()) else { return F::nearest(f64::NAN) };
     let outputs = [Derivatives::none(), Derivatives::none()];
-    kernel::single::<T, F, { kernel::VALUE }>(constants, scalars, rows, outputs)
+    kernel::quick_single::<T, F, { kernel::VALUE }>(constants, scalars, rows, outputs)
         .unwrap_or(F::nearest(f64::NAN))
 }
 
@@ -247,7 +247,7 @@ fn derivative<T: Formula, F: Float, const ORDER: u8, const P: usize, const R: us
         outputs[usize::from(ORDER == kernel::HESSIAN)] =
             Derivatives { scalars: &mut result.0, rows: &mut result.1 };
         // A sample that is not valid leaves NaN in the outputs, which is all that is reported.
-        _ = kernel::single::<T, F, ORDER>(constants, scalars, rows, outputs);
+        _ = kernel::quick_single::<T, F, ORDER>(constants, scalars, rows, outputs);
     }
     result
 }

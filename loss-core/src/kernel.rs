@@ -7,7 +7,7 @@ mod vector;
 
 pub(crate) use block::{Block, FACTORS, GRADIENTS, HESSIANS, STREAMS, Upcoming, VALUES, WEIGHTS};
 pub(crate) use signature::is_valid;
-pub(crate) use single::{Derivatives, Invalid, single};
+pub(crate) use single::{Derivatives, Invalid, quick_single};
 
 use crate::formula::Formula;
 use crate::sum::Sum;
@@ -58,7 +58,7 @@ impl<T: Formula, F: Float, const ORDER: u8> Kernel<F> for Prepared<T, ORDER> {
         rows: &[&[F]],
         outputs: [Derivatives<'_, F>; 2],
     ) -> Result<F, Invalid> {
-        single::<T, F, ORDER>(self.0, scalars, rows, outputs)
+        single::single::<T, F, F, ORDER>((), self.0, scalars, rows, outputs)
     }
 }
 

@@ -243,7 +243,7 @@ impl Api<'_> {
             (self.grouped(predictions), Literal::usize_unsuffixed(data.len()));
         quote! {
             /// Many samples, to weight, reduce and differentiate.
-            #[inline]
+            #[inline(always)]
             pub fn batch<'a, #generics>(#signature) -> Batch<'a, Self, #prediction, #count> #bound {
                 Batch::new(*self, #predictions, [#(#data.into_column()),*])
             }

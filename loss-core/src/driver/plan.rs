@@ -7,6 +7,8 @@ use crate::memory::{MAX_LANES, Place};
 use crate::{Float, Kind, sum};
 use arrayvec::ArrayVec;
 
+/// Shorter rows that lie across memory stay so, with a sample in each lane.
+const LONG_ROW: usize = 64;
 /// The rows of a group should fit in this many bytes, so that they stay in the first cache from one
 /// pass to the next.
 const GROUP_BYTES: usize = 16 << 10;
@@ -107,7 +109,9 @@ impl<'a> Plan<'a> {
         let row_bytes = row_len * size_of::<F>();
         // Along a row, the kernel's vector is two registers.
         let vector = 2 * lanes;
-        self.along = row_len >= vector;
+        let mut rows = job.inputs.arguments().filter(|(_, kind, _)| *kind == Kind::Row);
+        let lies_across = rows.next().is_some_and(|(.., row)| row.place(true).is_column_major());
+        self.along = row_len >= vector && !(lies_across && row_len < LONG_ROW);
         if self.along {
             self.group = 1
                 << (GROUP_BYTES / row_bytes)

@@ -233,13 +233,22 @@ impl<'a, F: Float> Results<'_, 'a, F> {
     }
 
     /// The lines of an output: one per sample where lanes run along rows, else one per element.
-    pub fn lines(&self, slot: &Slot<'_>) -> impl Iterator<Item = &[F]> {
+    pub fn lines(&self, slot: &Slot<'_>) -> impl ExactSizeIterator<Item = &[F]> {
         assert!(slot.is_output());
         let (stream, count) = (self.0.block.streams[slot.stream], self.0.count);
         let (lines, len) =
             if self.0.plan.along { (count, slot.width) } else { (slot.width, count) };
         // SAFETY: the kernel has written them.
         (0..lines).map(move |line| unsafe { std::slice::from_raw_parts(stream.at(line, 0), len) })
+    }
+
+    /// All of an output, if its lines are adjacent.
+    pub fn packed(&self, slot: &Slot<'_>) -> Option<&[F]> {
+        let (first, lines) = (self.lines(slot).next()?, self.lines(slot).len());
+        let stream = self.0.block.streams[slot.stream];
+        // SAFETY: as in `lines`.
+        (stream.pitch == first.len() as isize)
+            .then(|| unsafe { std::slice::from_raw_parts(stream.origin, lines * first.len()) })
     }
 
     /// One element of an output, for the `sample`th of the block.

@@ -223,6 +223,11 @@ pub(super) fn is_usable<F: Float>(gradient: F, curvature: F, kind: Curvature) ->
 fn curves_upwards<F: Float>(results: &Results<'_, '_, F>) -> bool {
     let Stage { job, plan, .. } = results.stage();
     newton_slots(plan).all(|(gradient, hessian)| {
+        if let (Some(gradient), Some(curvature)) =
+            (results.packed(gradient), results.packed(hessian))
+        {
+            return are_usable(&job.inputs, gradient, curvature);
+        }
         results
             .lines(gradient)
             .zip(results.lines(hessian))

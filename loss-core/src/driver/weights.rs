@@ -222,14 +222,13 @@ impl<G: Float> Vectorised<G> for Scan<'_, G> {
         // from memory than one stream can.
         let quarter = self.0.len() / (4 * V::LEN) * V::LEN;
         let (quarters, rest) = self.0.split_at(4 * quarter);
-        let [a, b, c, d] =
-            [0, 1, 2, 3].map(|i| quarters[i * quarter..][..quarter].chunks_exact(V::LEN));
-        for ((a, b), (c, d)) in a.zip(b).zip(c.zip(d)) {
-            let mut vectors = [zero; 4];
-            for (vector, weights) in vectors.iter_mut().zip([a, b, c, d]) {
-                *vector = V::load(token, weights);
-            }
-            let [a, b, c, d] = vectors;
+        let (front, back) = quarters.split_at(2 * quarter);
+        let ((a, b), (c, d)) = (front.split_at(quarter), back.split_at(quarter));
+        let front = a.chunks_exact(V::LEN).zip(b.chunks_exact(V::LEN));
+        let back = c.chunks_exact(V::LEN).zip(d.chunks_exact(V::LEN));
+        for ((a, b), (c, d)) in front.zip(back) {
+            let (a, b) = (V::load(token, a), V::load(token, b));
+            let (c, d) = (V::load(token, c), V::load(token, d));
             total.add((a + b) + (c + d));
             smallest = least_nonzero(least_nonzero(smallest, a), b);
             others = least_nonzero(least_nonzero(others, c), d);

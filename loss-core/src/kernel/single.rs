@@ -1,8 +1,8 @@
-//! A formula on one sample, without vectors.
+//! A formula on one sample, which every lane holds.
 
 use super::signature::{self, is_valid};
 use crate::formula::{Formula, Sample};
-use crate::{Float, Mask, Real, sum};
+use crate::{Float, Hardware, Mask, Real, sum};
 
 /// Rows up to about this length keep their intermediate results on the stack.
 const KEPT_ON_STACK: usize = 64;
@@ -37,7 +37,8 @@ pub enum Invalid {
 
 /// The loss of one sample. Unless that is a number, the outputs are filled with NaN.
 #[inline]
-pub(crate) fn single<T: Formula, F: Float, const ORDER: u8>(
+pub(crate) fn single<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8>(
+    token: V::Token,
     constants: T::Constants,
     scalars: &[F],
     rows: &[&[F]],
@@ -58,7 +59,7 @@ pub(crate) fn single<T: Formula, F: Float, const ORDER: u8>(
         };
         let (value, broken, outputs) = (F::nearest(f64::NAN), usize::MAX, &mut outputs);
         let mut sample =
-            Single::<F, ORDER> { scalars, rows, row_len, kept, outputs, value, broken };
+            Single::<F, V, ORDER> { token, scalars, rows, row_len, kept, outputs, value, broken };
         T::evaluate(constants, &mut sample);
         result = match sample.broken {
             usize::MAX => Ok(sample.value),
@@ -88,7 +89,8 @@ fn inputs_are_valid<F: Float>(
         && rows.iter().all(|row| row.len() == row_len && !row.iter().any(|&x| F::exact(x).is_nan()))
 }
 
-struct Single<'a, 'o, F, const ORDER: u8> {
+struct Single<'a, 'o, F, V: Hardware, const ORDER: u8> {
+    token: V::Token,
     scalars: &'a [F],
     rows: &'a [&'a [F]],
     row_len: usize,
@@ -98,119 +100,119 @@ struct Single<'a, 'o, F, const ORDER: u8> {
     broken: usize,
 }
 
-impl<F: Float, const ORDER: u8> Single<'_, '_, F, ORDER> {
+impl<F: Float, V: Hardware<Element = F>, const ORDER: u8> Single<'_, '_, F, V, ORDER> {
     #[inline(always)]
-    fn put(&mut self, output: usize, scalar: usize, value: Real<F>) {
+    fn put(&mut self, output: usize, scalar: usize, value: Real<V>) {
         if let Some(place) = self.outputs[output].scalars.get_mut(scalar) {
-            *place = value.0;
+            *place = V::lane(value, 0);
         }
     }
 
     #[inline(always)]
-    fn put_element(&mut self, output: usize, row: usize, at: usize, value: Real<F>) {
+    fn put_element(&mut self, output: usize, row: usize, at: usize, value: Real<V>) {
         if let Some(place) = self.outputs[output].rows.get_mut(row).and_then(|row| row.get_mut(at))
         {
-            *place = value.0;
+            *place = V::lane(value, 0);
         }
     }
 }
 
-impl<F: Float, const ORDER: u8> Sample for Single<'_, '_, F, ORDER> {
-    type Lanes = F;
+impl<F: Float, V: Hardware<Element = F>, const ORDER: u8> Sample for Single<'_, '_, F, V, ORDER> {
+    type Lanes = V;
     type At = usize;
     const GRADIENT: bool = ORDER >= super::GRADIENT;
     const HESSIAN: bool = ORDER >= super::HESSIAN;
     const CURVATURE: bool = ORDER == super::CURVATURE;
 
     #[inline(always)]
-    fn splat(&self, value: f64) -> Real<F> {
-        Real(F::nearest(value))
+    fn splat(&self, value: f64) -> Real<V> {
+        V::fill(self.token, F::nearest(value))
     }
 
     #[inline(always)]
-    fn scalars<const N: usize>(&self) -> [Real<F>; N] {
-        std::array::from_fn(|scalar| Real(self.scalars[scalar]))
+    fn scalars<const N: usize>(&self) -> [Real<V>; N] {
+        std::array::from_fn(|scalar| V::fill(self.token, self.scalars[scalar]))
     }
 
     #[inline(always)]
-    fn require(&mut self, requirement: usize, holds: Mask<F>) {
+    fn require(&mut self, requirement: usize, holds: Mask<V>) {
         if !holds.any() {
             self.broken = Ord::min(self.broken, requirement);
         }
     }
 
     #[inline(always)]
-    fn value(&mut self, value: Real<F>) {
-        self.value = value.0;
+    fn value(&mut self, value: Real<V>) {
+        self.value = V::lane(value, 0);
     }
 
     #[inline(always)]
-    fn gradient(&mut self, scalar: usize, value: Real<F>) {
+    fn gradient(&mut self, scalar: usize, value: Real<V>) {
         if Self::GRADIENT {
             self.put(0, scalar, value);
         }
     }
 
     #[inline(always)]
-    fn hessian(&mut self, scalar: usize, value: Real<F>) {
+    fn hessian(&mut self, scalar: usize, value: Real<V>) {
         if Self::HESSIAN {
             self.put(1, scalar, value);
         }
     }
 
     #[inline(always)]
-    fn row_len(&self) -> Real<F> {
+    fn row_len(&self) -> Real<V> {
         self.splat(self.row_len as f64)
     }
 
     #[inline(always)]
-    fn element(&self, row: usize, at: usize) -> Real<F> {
-        Real(self.rows[row][at])
+    fn element(&self, row: usize, at: usize) -> Real<V> {
+        V::fill(self.token, self.rows[row][at])
     }
 
     #[inline(always)]
-    fn position(&self, at: usize) -> Real<F> {
+    fn position(&self, at: usize) -> Real<V> {
         self.splat(at as f64)
     }
 
     #[inline(always)]
-    fn pick(&self, row: usize, index: Real<F>) -> Real<F> {
-        self.element(row, (F::exact(index.0) as usize).min(self.row_len - 1))
+    fn pick(&self, row: usize, index: Real<V>) -> Real<V> {
+        self.element(row, (F::exact(V::lane(index, 0)) as usize).min(self.row_len - 1))
     }
 
     #[inline(always)]
-    fn keep(&mut self, slot: usize, at: usize, value: Real<F>) {
-        self.kept[slot * self.row_len + at] = value.0;
+    fn keep(&mut self, slot: usize, at: usize, value: Real<V>) {
+        self.kept[slot * self.row_len + at] = V::lane(value, 0);
     }
 
     #[inline(always)]
-    fn kept(&self, slot: usize, at: usize) -> Real<F> {
-        Real(self.kept[slot * self.row_len + at])
+    fn kept(&self, slot: usize, at: usize) -> Real<V> {
+        V::fill(self.token, self.kept[slot * self.row_len + at])
     }
 
     #[inline(always)]
     fn sum<const M: usize, const N: usize>(
         &mut self,
-        given: [Real<F>; M],
-        mut terms: impl FnMut(&mut Self, usize, [Real<F>; M]) -> [Real<F>; N],
-    ) -> [Real<F>; N] {
+        given: [Real<V>; M],
+        mut terms: impl FnMut(&mut Self, usize, [Real<V>; M]) -> [Real<V>; N],
+    ) -> [Real<V>; N] {
         sum::along(self.splat(0.0), self.row_len, None, |at| terms(self, at, given))
     }
 
     #[inline(always)]
     fn max<const M: usize, const N: usize>(
         &mut self,
-        given: [Real<F>; M],
-        mut terms: impl FnMut(&mut Self, usize, [Real<F>; M]) -> [Real<F>; N],
-    ) -> [Real<F>; N] {
+        given: [Real<V>; M],
+        mut terms: impl FnMut(&mut Self, usize, [Real<V>; M]) -> [Real<V>; N],
+    ) -> [Real<V>; N] {
         sum::largest(self.splat(0.0), self.row_len, |at| terms(self, at, given))
     }
 
     #[inline(always)]
     fn each<const M: usize>(
         &mut self,
-        given: [Real<F>; M],
-        mut visit: impl FnMut(&mut Self, usize, [Real<F>; M]),
+        given: [Real<V>; M],
+        mut visit: impl FnMut(&mut Self, usize, [Real<V>; M]),
     ) {
         for at in 0..self.row_len {
             visit(self, at, given);
@@ -218,12 +220,30 @@ impl<F: Float, const ORDER: u8> Sample for Single<'_, '_, F, ORDER> {
     }
 
     #[inline(always)]
-    fn row_gradient(&mut self, row: usize, at: usize, value: Real<F>) {
+    fn row_gradient(&mut self, row: usize, at: usize, value: Real<V>) {
         self.put_element(0, row, at, value);
     }
 
     #[inline(always)]
-    fn row_hessian(&mut self, row: usize, at: usize, value: Real<F>) {
+    fn row_hessian(&mut self, row: usize, at: usize, value: Real<V>) {
         self.put_element(1, row, at, value);
     }
+}
+
+/// As [`single`], for the one-sample methods. On x86 the optimiser turns selections of scalars into
+/// branches that are mispredicted, so an optimised build runs them in the baseline's vectors.
+#[inline]
+pub(crate) fn quick_single<T: Formula, F: Float, const ORDER: u8>(
+    constants: T::Constants,
+    scalars: &[F],
+    rows: &[&[F]],
+    outputs: [Derivatives<'_, F>; 2],
+) -> Result<F, Invalid> {
+    #[cfg(all(target_arch = "x86_64", optimised))]
+    if let Some(token) = fearless_simd::Level::baseline().as_sse2() {
+        return single::<T, F, crate::Vector<F, _>, ORDER>(
+            token, constants, scalars, rows, outputs,
+        );
+    }
+    single::<T, F, F, ORDER>((), constants, scalars, rows, outputs)
 }

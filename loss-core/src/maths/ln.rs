@@ -76,5 +76,5 @@ pub fn ln_1p_near_zero<L: Lanes>(x: Real<L>) -> Real<L> {
 #[cfg_attr(optimised, inline(always))]
 pub fn ln_1p_unit<L: Lanes>(x: Real<L>) -> Real<L> {
     // Adding -0 keeps the sign of either zero.
-    series_at(x, x.gt(0.25 * L::SPACING).select(x / (x + 2.0), -0.0), &LN_WIDE)
+    series_at(x, x.gt(0.25 * L::SPACING).select(x, -0.0) / (x + 2.0), &LN_WIDE)
 }

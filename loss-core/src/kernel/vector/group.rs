@@ -148,7 +148,7 @@ impl Group {
 
     #[inline(never)]
     fn clear<F: Float>(self, block: &Block<F>, declaration: &Declaration, order: u8) {
-        for lane in (0..self.count).filter(|lane| self.present >> lane & 1 == 0) {
+        for lane in lanes_of(!self.present & self.all()) {
             let clear = |stream: usize, len: usize| {
                 // SAFETY: the block has these outputs for this sample, and zero bits are the float 0.
                 unsafe { block.streams[stream].at(self.first + lane, 0).write_bytes(0, len) }
@@ -163,6 +163,19 @@ impl Group {
             }
         }
     }
+}
+
+/// The lanes whose bits are set.
+#[inline(always)]
+pub(super) fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let lane = (bits != 0).then_some(bits.trailing_zeros() as usize % MOST);
+            bits &= bits.wrapping_sub(1);
+            lane
+        },
+    )
 }
 
 /// Copies the first number of each of `count` lines.
@@ -208,11 +221,10 @@ unsafe fn join_lanes<V: Hardware, J: Join>(
         #[inline(always)]
         move || {
             let len = const { V::Register::LEN };
-            let mut missing = !group.present & ((1 << group.count.next_multiple_of(len)) - 1);
+            let missing = !group.present & ((1 << group.count.next_multiple_of(len)) - 1);
             let stand_in = registers[group.present.trailing_zeros() as usize % MOST];
-            while missing != 0 {
-                registers[missing.trailing_zeros() as usize % MOST] = stand_in;
-                missing &= missing - 1;
+            for lane in lanes_of(missing) {
+                registers[lane] = stand_in;
             }
             let mut totals = Hardware::fill(token, Element::nearest(0.0));
             for first in (0..V::LEN).step_by(len) {

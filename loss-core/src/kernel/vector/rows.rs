@@ -1,7 +1,7 @@
 //! Passes over rows.
 
 use super::Lanewise;
-use super::group::{MOST, Numbers};
+use super::group::{MOST, Numbers, lanes_of};
 use crate::formula::{Formula, Sample};
 use crate::kernel::Upcoming;
 use crate::lanes::Join;
@@ -97,10 +97,8 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         for i in 0..M {
             numbers[i].set(given[i]);
         }
-        let mut waiting = self.group.present;
-        while waiting != 0 {
-            self.turn = waiting.trailing_zeros() as usize;
-            waiting &= waiting - 1;
+        for turn in lanes_of(self.group.present) {
+            self.turn = turn;
             // SAFETY: a present sample has a lane.
             unsafe {
                 self.factor = V::fill(self.token, factors.at(self.turn).read());
