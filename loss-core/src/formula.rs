@@ -19,9 +19,9 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const KEPT: usize = 0;
     /// How many slots [`Sample::early`] needs, at most 8.
     const EARLY: usize = 0;
-    /// Whether the value or the gradient takes a function such as `exp`, so that arithmetic, and not
-    /// memory, sets a kernel's pace.
-    const COSTLY: bool = false;
+    /// About how many instructions the value and the gradient take, if they call a function such as
+    /// `exp`. It is 0 for plain arithmetic, whose pace memory sets.
+    const COST: u32 = 0;
     /// Whether a NaN in any real input is sure to make the value NaN or to break a requirement, so
     /// that a kernel need not look for one.
     const SHOWS_NAN: bool = false;

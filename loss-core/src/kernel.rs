@@ -47,9 +47,9 @@ impl<T: Formula, F: Float, const ORDER: u8> Kernel<F> for Prepared<T, ORDER> {
     fn run(&self, instructions: InstructionSet, block: &Block<F>) -> Sum {
         // A branch on a constant is not compiled, so a loss without rows has no kernel for them.
         if const { signature::of::<T>().rows.len > 0 } && block.along {
-            return instructions.run(vector::Pass::<T, F, ORDER, true>(self.0, block));
+            return vector::run::<T, F, ORDER, true>(instructions, self.0, block);
         }
-        instructions.run(vector::Pass::<T, F, ORDER, false>(self.0, block))
+        vector::run::<T, F, ORDER, false>(instructions, self.0, block)
     }
 
     fn single(

@@ -35,6 +35,8 @@ macro_rules! one_register {
         type Register = Self;
 
         functions! {
+            fn from_registers(register: impl Copy + Fn(usize) -> Real<Self>) -> Real<Self> =
+                register(0);
             fn each_register(a: Real<Self>, visit: impl Copy + Fn(Real<Self>, usize)) -> () =
                 visit(a, 0);
         }
@@ -182,6 +184,8 @@ pub trait Hardware: Bits + Send + Sync + 'static {
     fn fill(token: Self::Token, value: Self::Element) -> Real<Self>;
     /// `lane(i)` in lane `i`.
     fn from_fn(token: Self::Token, lane: impl FnMut(usize) -> Self::Element) -> Real<Self>;
+    /// The lanes that `register` gives for the index of each register's first lane.
+    fn from_registers(register: impl Copy + Fn(usize) -> Real<Self::Register>) -> Real<Self>;
     /// Calls `visit` with each register and the index of its first lane.
     fn each_register(a: Real<Self>, visit: impl Copy + Fn(Real<Self::Register>, usize));
     /// The registers joined into one, as a tree.

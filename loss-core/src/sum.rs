@@ -26,6 +26,11 @@ impl Sum {
     }
 
     #[inline]
+    pub(crate) fn halved(self) -> Self {
+        Self { high: 0.5 * self.high, low: 0.5 * self.low }
+    }
+
+    #[inline]
     pub(crate) fn get(self) -> f64 {
         // An infinity leaves NaN as its error.
         if self.low.is_nan() { self.high } else { self.high + self.low }

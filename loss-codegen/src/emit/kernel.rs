@@ -29,11 +29,8 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     let kept = (!plan.kept.is_empty()).then(|| quote!(const KEPT: usize = #kept;));
     let early = Literal::usize_unsuffixed(plan.early.len());
     let early = (!plan.early.is_empty()).then(|| quote!(const EARLY: usize = #early;));
-    let costly = plan.is_costly.then(|| {
-        quote!(
-            const COSTLY: bool = true;
-        )
-    });
+    let cost = Literal::u32_unsuffixed(plan.cost);
+    let cost = (plan.cost > 0).then(|| quote!(const COST: u32 = #cost;));
     let shows_nan = super::nan::always_shows(compiled).then(|| {
         quote!(
             const SHOWS_NAN: bool = true;
@@ -42,7 +39,7 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     quote! {
         #kept
         #early
-        #costly
+        #cost
         #shows_nan
         type Constants = (#(#types,)*);
         #prepare

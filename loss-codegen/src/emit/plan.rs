@@ -50,8 +50,8 @@ pub(super) struct Plan<'g> {
     pub passes: Vec<Pass<'g>>,
     /// For each stored element, its row of scratch and the first stage that reads it.
     pub kept: Map<'g, (usize, Order)>,
-    /// Whether the value or the gradient has a costly function.
-    pub is_costly: bool,
+    /// The instructions of the value and the gradient, or 0 if they have no costly function.
+    pub cost: u32,
     /// The costly functions that need no other, which a kernel may compute ahead of the rest.
     pub early: Vec<Expr<'g>>,
     /// How many of the value's statements that takes.
@@ -82,6 +82,7 @@ impl<'g> Plan<'g> {
         let (kept, shared) = (Map::default(), scope.guards().collect());
         let (passes, early, early_statements) = (Vec::new(), Vec::new(), 0);
         let mut costly = below(compiled.gradient.iter().copied().chain([compiled.value]));
+        let cost = costly.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
         costly.retain(|&x| is_costly(x));
         let mut plan = Self {
             hoisted,
@@ -89,7 +90,7 @@ impl<'g> Plan<'g> {
             stages: Vec::new(),
             passes,
             kept,
-            is_costly: !costly.is_empty(),
+            cost: if costly.is_empty() { 0 } else { cost },
             early,
             early_statements,
             shared,

@@ -18,7 +18,7 @@ use crate::instruction_set::Vectorised;
 use crate::lanes::{Adding, Pair};
 use crate::memory::{load, prefetch, store};
 use crate::sum::{Running, Sum};
-use crate::{Float, Hardware, Kind, Mask, Real};
+use crate::{Float, Hardware, InstructionSet, Kind, Mask, Real};
 use group::Group;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -26,18 +26,58 @@ use std::mem::MaybeUninit;
 /// How many bytes ahead the streams are prefetched.
 const AHEAD: usize = 3072;
 const CACHE_LINE: usize = 64;
-/// How many losses are added plainly in each lane before the sum is compensated.
+/// How many registers of losses are added plainly before the sum is compensated.
 const RUN: usize = 4;
 /// How many vectors are computed early at a time.
 const EARLY_ROOM: usize = 32;
 /// In place of an order, for the loop that computes them.
 const EARLY: u8 = u8::MAX;
 
-pub(super) struct Pass<'a, T: Formula, F, const ORDER: u8, const ALONG: bool>(
+/// The kernel's sum for a block.
+#[inline]
+pub(super) fn run<T: Formula, F: Float, const ORDER: u8, const ALONG: bool>(
+    instructions: InstructionSet,
+    constants: T::Constants,
+    block: &Block<F>,
+) -> Sum {
+    let lanes = instructions.lanes::<F>();
+    let pass = |start, end, gap| {
+        instructions.run(Pass::<T, F, ORDER, ALONG> { constants, block, start, end, gap })
+    };
+    if ALONG || !is_paired::<T>(lanes * size_of::<F>()) {
+        return pass(0, block.samples, lanes);
+    }
+    let paired = block.samples & !(2 * lanes - 1);
+    let mut total = if paired > 0 { pass(0, paired, lanes) } else { Sum::default() };
+    if paired < block.samples {
+        // Both registers take the last samples, which spares a second copy of the formula.
+        total.merge(pass(paired, block.samples, 0).halved());
+    }
+    total
+}
+
+/// Whether samples go two registers of this size at a time, so that each fills the other's waits.
+/// A long formula has enough steps that do not wait, and would take twice as long to compile. With
+/// AVX-512's short `exp`, an early loop does as much.
+const fn is_paired<T: Formula>(bytes: usize) -> bool {
+    (bytes == 32 || bytes == 64 && T::EARLY == 0) && is_costly::<T>() && T::COST <= 400
+}
+
+/// Whether it has few inputs and much to do, which leaves a CPU too few loads and steps in flight.
+const fn is_costly<T: Formula>() -> bool {
+    T::COST > 0 && signature::of::<T>().rows.len == 0 && signature::of::<T>().scalars.len <= 4
+}
+
+/// The samples `start..end` of a block.
+struct Pass<'a, T: Formula, F, const ORDER: u8, const ALONG: bool> {
     /// A copy, so that the optimiser sees that no store changes it.
-    pub T::Constants,
-    pub &'a Block<F>,
-);
+    constants: T::Constants,
+    block: &'a Block<F>,
+    start: usize,
+    end: usize,
+    /// How many samples lie between the first lanes of two registers.
+    gap: usize,
+}
 
 impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
     for Pass<'_, T, F, ORDER, ALONG>
@@ -46,8 +86,12 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
 
     #[cfg_attr(optimised, inline(always))]
     fn run<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
-        // Two registers share the cost of entering a row, and each other's waits.
-        if ALONG { self.sweep::<Pair<V>>(token) } else { self.sweep::<V>(token) }
+        // Along rows, two registers also share the cost of entering each.
+        if const { ALONG || is_paired::<T>(size_of::<V>()) } {
+            self.sweep::<Pair<V>>(token)
+        } else {
+            self.sweep::<V>(token)
+        }
     }
 }
 
@@ -55,17 +99,17 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Pass<'_, T, F, OR
     #[cfg_attr(optimised, inline(always))]
     fn sweep<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
         const { assert!(T::EARLY <= EARLY_ROOM) };
-        let constants = self.0;
+        let Self { constants, block, start, end, gap } = self;
         let mut room = [const { MaybeUninit::uninit() }; EARLY_ROOM];
-        let mut lanes = Lanewise::<T, V, ORDER, ALONG>::new(token, self.1);
+        let mut lanes = Lanewise::<T, V, ORDER, ALONG>::new(token, block, start, gap);
         let zero = lanes.splat(0.0);
         let (mut total, mut run, mut early_end) = (Running::new(token), zero, 0);
-        while lanes.sample < lanes.block.samples {
+        while lanes.sample < end {
             if const { T::EARLY > 0 } && lanes.sample >= early_end {
-                early_end = lanes.block.samples.min(lanes.sample + EARLY_ROOM / T::EARLY * V::LEN);
-                let mut first = Lanewise::<T, V, EARLY, false>::new(token, self.1);
-                (first.sample, first.early) = (lanes.sample, room.as_mut_ptr());
-                lanes.early = first.early;
+                early_end = end.min(lanes.sample + EARLY_ROOM / T::EARLY * V::LEN);
+                let mut first =
+                    Lanewise::<T, V, EARLY, false>::new(token, block, lanes.sample, gap);
+                (first.early, lanes.early) = (room.as_mut_ptr(), room.as_mut_ptr());
                 while first.sample < early_end {
                     T::evaluate(constants, &mut first);
                     lanes.fetch_others(first.sample);
@@ -74,7 +118,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Pass<'_, T, F, OR
             }
             let weight = lanes.weigh();
             if ALONG {
-                lanes.group.clear_absent(self.1, T::DECLARATION, ORDER);
+                lanes.group.clear_absent(block, T::DECLARATION, ORDER);
             }
             if !ALONG || lanes.present.any() {
                 lanes.check_scalars();
@@ -87,7 +131,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Pass<'_, T, F, OR
                 lanes.fetch_others(lanes.sample);
             }
             lanes.advance();
-            if ALONG || lanes.sample.is_multiple_of(RUN * V::LEN) {
+            if ALONG || lanes.sample.is_multiple_of(RUN * V::Register::LEN) {
                 total.add(V::fold::<Adding>(run));
                 run = zero;
             }
@@ -107,6 +151,7 @@ struct Lanewise<T, V: Hardware, const ORDER: u8, const ALONG: bool> {
     token: V::Token,
     /// The first sample in the lanes.
     sample: usize,
+    gap: usize,
     /// The slots of their early results.
     early: *mut MaybeUninit<Real<V>>,
     /// 0, 1, 2, … along the lanes.
@@ -136,12 +181,13 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     const SIGNATURE: &'static Signature = signature::of::<T>();
 
     #[cfg_attr(optimised, inline(always))]
-    fn new(token: V::Token, block: &Block<F>) -> Self {
+    fn new(token: V::Token, block: &Block<F>, sample: usize, gap: usize) -> Self {
         let zero = V::fill(token, F::nearest(0.0));
         Self {
             block: *block,
             token,
-            sample: 0,
+            sample,
+            gap,
             early: std::ptr::null_mut(),
             ramp: if ALONG { V::from_fn(token, |lane| F::nearest(lane as f64)) } else { zero },
             present: zero.eq(zero),
@@ -197,14 +243,10 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         }
     }
 
-    /// A costly formula leaves the CPU too few loads in flight to keep memory busy by itself.
-    const LOOKS_AHEAD: bool =
-        T::COSTLY && Self::SIGNATURE.rows.len == 0 && Self::SIGNATURE.scalars.len <= 4;
-
     /// Asks for inputs beyond those that the early loop has read.
     #[cfg_attr(optimised, inline(always))]
     fn fetch_inputs(&self) {
-        if Self::LOOKS_AHEAD {
+        if const { is_costly::<T>() } {
             let ahead = AHEAD + EARLY_ROOM.checked_div(T::EARLY).unwrap_or(0) * size_of::<V>();
             for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
                 let inputs = self.block.streams[scalar.argument];
@@ -217,7 +259,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     /// is one, so that memory is at work during both.
     #[cfg_attr(optimised, inline(always))]
     fn fetch_others(&self, sample: usize) {
-        if Self::LOOKS_AHEAD {
+        if const { is_costly::<T>() } {
             for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
                 if ORDER >= super::GRADIENT && scalar.argument < T::DECLARATION.predictions.len() {
                     let gradients = self.block.streams[GRADIENTS + scalar.argument];
@@ -259,12 +301,13 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         self.read(scalar.argument, scalar.element)
     }
 
-    /// Where the lanes have an element of their samples, unless `ALONG`.
+    /// Where the register that starts at `lane` has an element of its samples, unless `ALONG`.
     #[cfg_attr(optimised, inline(always))]
-    fn place(&self, stream: usize, element: usize) -> *mut F {
+    fn place(&self, stream: usize, element: usize, lane: usize) -> *mut F {
+        let sample = self.sample + lane / V::Register::LEN * self.gap;
         match stream {
-            WEIGHTS | FACTORS => self.block.streams[stream].at(self.sample, 0),
-            _ => self.block.streams[stream].at(element, self.sample),
+            WEIGHTS | FACTORS => self.block.streams[stream].at(sample, 0),
+            _ => self.block.streams[stream].at(element, sample),
         }
     }
 
@@ -276,7 +319,10 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
             if ALONG {
                 self.group.read(self.token, self.block.streams[stream], element)
             } else {
-                load(self.token, self.place(stream, element))
+                V::from_registers(
+                    #[cfg_attr(optimised, inline(always))]
+                    |lane| load(self.token, self.place(stream, element, lane)),
+                )
             }
         }
     }
@@ -288,7 +334,11 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
             if ALONG {
                 self.group.write(self.block.streams[stream], element, value)
             } else {
-                store(value, self.place(stream, element))
+                V::each_register(
+                    value,
+                    #[cfg_attr(optimised, inline(always))]
+                    |register, lane| store(register, self.place(stream, element, lane)),
+                )
             }
         }
     }

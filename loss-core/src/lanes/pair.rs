@@ -129,6 +129,17 @@ impl<L: Hardware> Hardware for Pair<L> {
     }
 
     #[cfg_attr(optimised, inline(always))]
+    fn from_registers(register: impl Copy + Fn(usize) -> Real<L::Register>) -> Real<Self> {
+        Real::join(
+            L::from_registers(register),
+            L::from_registers(
+                #[cfg_attr(optimised, inline(always))]
+                move |lane| register(L::LEN + lane),
+            ),
+        )
+    }
+
+    #[cfg_attr(optimised, inline(always))]
     fn each_register(a: Real<Self>, visit: impl Copy + Fn(Real<L::Register>, usize)) {
         L::each_register(a.low(), visit);
         L::each_register(
