@@ -10,6 +10,7 @@ use std::fmt;
 
 /// A loss with its derivatives, in the operations that kernels have. The lists of derivatives have
 /// one entry for each prediction input.
+#[derive(Clone)]
 pub struct Compiled<'g> {
     /// What must hold, each with its position in the formula's requirements. A requirement on
     /// both parameters and data comes in two parts.
@@ -85,6 +86,22 @@ impl<'g> Compiled<'g> {
             piecewise: derivatives.piecewise,
             rewrites: outermost_rewrites(&translator, stable),
         })
+    }
+
+    /// The same loss with `f` applied to all that a kernel computes for each sample.
+    pub(crate) fn map(&self, f: impl Fn(Expr<'g>) -> Expr<'g>) -> Self {
+        let each = |results: &[Expr<'g>]| results.iter().map(|&x| f(x)).collect();
+        let requirement = |&(index, holds): &(usize, Expr<'g>)| {
+            (index, if holds.is_uniform() { holds } else { f(holds) })
+        };
+        Self {
+            requirements: self.requirements.iter().map(requirement).collect(),
+            value: f(self.value),
+            gradient: each(&self.gradient),
+            hessian: each(&self.hessian),
+            curvature: self.curvature.as_deref().map(each),
+            ..self.clone()
+        }
     }
 
     /// The gradient off the boundaries, as text.

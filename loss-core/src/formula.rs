@@ -21,7 +21,7 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const EARLY: usize = 0;
     /// About how many instructions the value and the gradient take, if they call a function such as
     /// `exp`. It is 0 for plain arithmetic, whose pace memory sets.
-    const COST: u32 = 0;
+    const COST: usize = 0;
     /// Whether a NaN in any real input is sure to make the value NaN or to break a requirement, so
     /// that a kernel need not look for one.
     const SHOWS_NAN: bool = false;

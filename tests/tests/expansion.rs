@@ -115,3 +115,13 @@ fn inputs_go_unchecked_only_where_a_nan_must_show() {
     assert!(!shows_nan("L(p, y, seen: bool) { if seen { (p - y).powi(2) } else { p } }"));
     assert!(!shows_nan("L(z: [_], label: usize) { z[label] }"));
 }
+
+#[test]
+fn formulas_that_a_parameter_chooses_are_written_apart() {
+    insta::assert_snapshot!(formula(
+        "BoxCox(pred, target) {
+            param power = 0.5;
+            if power == 0 { (pred - target).powi(2) } else { (exp_m1(power * pred) / power - target).powi(2) }
+        }"
+    ));
+}

@@ -1,5 +1,6 @@
 //! The formula's two functions: `prepare`, run once a call, and `evaluate`, run on every vector.
 
+use super::cases::{Case, cases};
 use super::expression::{Printer, slot};
 use super::identifier;
 use super::plan::{Order, Pass, Plan, Stage, row_results};
@@ -10,28 +11,37 @@ use crate::schedule::Statement;
 use loss_formula::{Formula, InputKind};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
+use std::collections::BTreeSet;
 
 /// An expression of more operations than this gets a `let`, so that lines stay readable.
 const LONGEST: usize = 9;
 
 /// The items of `impl Formula` that come from the body of the declaration.
 pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream {
-    let plan = Plan::new(compiled);
+    let cases = cases(compiled);
+    let plans: Vec<_> = cases.iter().map(|case| Plan::new(&case.compiled)).collect();
+    let conditions = cases.iter().filter_map(|case| case.condition);
+    let hoisted = plans.iter().flat_map(|plan| plan.hoisted.iter().copied()).chain(conditions);
+    let hoisted = Vec::from_iter(hoisted.collect::<BTreeSet<_>>());
     let mut names = Names::new(formula);
     let [sample, at] = ["sample", "at"].map(|name| identifier(&names.fresh(name)));
     let printer = Printer { sample, at, bound: Map::default() };
-    let mut writer = Writer { printer, names, sizes: Map::default(), plan: &plan, passes: 0 };
-    let prepare = writer.prepare(compiled);
-    let evaluate = writer.evaluate(compiled);
+    let mut writer = Writer { printer, names, sizes: Map::default(), plan: &plans[0], passes: 0 };
+    let prepare = writer.prepare(compiled, &hoisted);
+    let evaluate = writer.evaluate(&cases, &plans, &hoisted);
+
     let types =
-        plan.hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
-    let kept = Literal::usize_unsuffixed(plan.kept.len());
-    let kept = (!plan.kept.is_empty()).then(|| quote!(const KEPT: usize = #kept;));
-    let early = Literal::usize_unsuffixed(plan.early.len());
-    let early = (!plan.early.is_empty()).then(|| quote!(const EARLY: usize = #early;));
-    let cost = Literal::u32_unsuffixed(plan.cost);
-    let cost = (plan.cost > 0).then(|| quote!(const COST: u32 = #cost;));
-    let shows_nan = super::nan::always_shows(compiled).then(|| {
+        hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
+    let most = |name: &str, of: fn(&Plan<'_>) -> usize| {
+        let most = plans.iter().map(of).max().filter(|&most| most > 0)?;
+        let (name, most) = (identifier(name), Literal::usize_unsuffixed(most));
+        Some(quote!(const #name: usize = #most;))
+    };
+    let kept = most("KEPT", |plan| plan.kept.len());
+    let early = most("EARLY", |plan| plan.early.len());
+    let cost = most("COST", |plan| plan.cost as usize);
+    let shows_nan = cases.iter().all(|case| super::nan::always_shows(&case.compiled));
+    let shows_nan = shows_nan.then(|| {
         quote!(
             const SHOWS_NAN: bool = true;
         )
@@ -47,6 +57,7 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     }
 }
 
+#[derive(Clone)]
 struct Writer<'a, 'g> {
     printer: Printer<'g>,
     names: Names,
@@ -57,8 +68,8 @@ struct Writer<'a, 'g> {
     passes: usize,
 }
 
-impl<'g> Writer<'_, 'g> {
-    fn prepare(&mut self, compiled: &Compiled<'g>) -> TokenStream {
+impl<'a, 'g> Writer<'a, 'g> {
+    fn prepare(&mut self, compiled: &Compiled<'g>, hoisted: &[Expr<'g>]) -> TokenStream {
         let graph = compiled.value.graph;
         let parameters: Vec<_> =
             graph.formula.parameters.iter().map(|x| identifier(&x.name)).collect();
@@ -67,11 +78,11 @@ impl<'g> Writer<'_, 'g> {
 
         let checks: Vec<_> =
             compiled.requirements.iter().filter(|entry| entry.1.is_uniform()).collect();
-        let roots = checks.iter().map(|entry| entry.1).chain(self.plan.hoisted.iter().copied());
+        let roots = checks.iter().map(|entry| entry.1).chain(hoisted.iter().copied());
         let nodes = below(roots.clone());
         let mut uses = Map::<usize>::default();
         // What is handed on needs a name, as if it were used twice.
-        let shared = self.plan.hoisted.iter().copied();
+        let shared = hoisted.iter().copied();
         for x in nodes.iter().flat_map(|x| x.op().operands()).chain(roots).chain(shared) {
             *uses.entry(x).or_default() += 1;
         }
@@ -80,7 +91,7 @@ impl<'g> Writer<'_, 'g> {
             let (index, holds) = (Literal::usize_unsuffixed(index), self.printer.tokens(holds));
             quote!(formula::require(#index, #holds)?;)
         });
-        let constants = self.plan.hoisted.iter().map(|&x| self.printer.tokens(x));
+        let constants = hoisted.iter().map(|&x| self.printer.tokens(x));
         let code = quote! {
             #[inline]
             fn prepare([#(#parameters),*]: Self::Parameters) -> Result<Self::Constants, usize> {
@@ -89,13 +100,18 @@ impl<'g> Writer<'_, 'g> {
                 Ok((#(#constants,)*))
             }
         };
-        self.printer.bound.retain(|x, _| self.plan.hoisted.contains(x));
+        self.printer.bound.retain(|x, _| hoisted.contains(x));
         code
     }
 
-    fn evaluate(&mut self, compiled: &Compiled<'g>) -> TokenStream {
-        let (graph, plan) = (compiled.value.graph, self.plan);
-        let constants: Vec<_> = plan.hoisted.iter().map(|&x| self.printer.tokens(x)).collect();
+    fn evaluate(
+        &mut self,
+        cases: &[Case<'g>],
+        plans: &'a [Plan<'g>],
+        hoisted: &[Expr<'g>],
+    ) -> TokenStream {
+        let graph = cases[0].compiled.value.graph;
+        let constants: Vec<_> = hoisted.iter().map(|&x| self.printer.tokens(x)).collect();
         let mut scalars = Vec::new();
         for (i, input) in
             graph.formula.inputs.iter().enumerate().filter(|x| x.1.kind != InputKind::Row)
@@ -106,12 +122,23 @@ impl<'g> Writer<'_, 'g> {
         let sample = self.printer.sample.clone();
         let scalars =
             (!scalars.is_empty()).then(|| quote!(let [#(#scalars),*] = #sample.scalars();));
-        let stages: Vec<_> = plan.stages.iter().map(|stage| self.stage(stage, compiled)).collect();
+        let has_early = plans.iter().any(|plan| !plan.early.is_empty());
+        let bodies = cases.iter().zip(plans).map(|(case, plan)| {
+            let mut writer = Self { plan, ..self.clone() };
+            let mut body =
+                if has_early && plan.early.is_empty() { end_of_early() } else { quote!() };
+            body.extend(plan.stages.iter().map(|stage| writer.stage(stage, &case.compiled)));
+            match case.condition.map(|condition| self.printer.tokens(condition)) {
+                Some(condition) => quote!(if #condition { #body } else),
+                None if cases.len() > 1 => quote!({ #body }),
+                None => body,
+            }
+        });
         quote! {
             #[inline(always)]
             fn evaluate<S: formula::Sample>((#(#constants,)*): Self::Constants, #sample: &mut S) {
                 #scalars
-                #(#stages)*
+                #(#bodies)*
             }
         }
     }
@@ -122,11 +149,7 @@ impl<'g> Writer<'_, 'g> {
         let early = if stage.order == Order::Value { plan.early_statements } else { 0 };
         let (early, late) = stage.statements.split_at(early);
         let mut code = self.statements(early, &plan.scope.uses);
-        code.extend((!early.is_empty()).then(|| {
-            quote!(if S::EARLY {
-                return;
-            })
-        }));
+        code.extend((!early.is_empty()).then(end_of_early));
         code.extend(self.statements(late, &plan.scope.uses));
         let rows = row_results(stage.order, &stage.results);
         let formula = compiled.value.graph.formula;
@@ -285,6 +308,12 @@ impl<'g> Writer<'_, 'g> {
         self.printer.bound.insert(x, name.clone());
         name
     }
+}
+
+fn end_of_early() -> TokenStream {
+    quote!(if S::EARLY {
+        return;
+    })
 }
 
 fn is_wanted(order: Order) -> TokenStream {

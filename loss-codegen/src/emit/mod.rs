@@ -1,6 +1,7 @@
 //! The items that a declaration expands to. Nothing here can fail: checking came first.
 
 mod api;
+mod cases;
 mod docs;
 mod expression;
 mod kernel;

@@ -14,7 +14,7 @@ pub use op::{Along, Literal, Op, Reduce, Zero};
 pub(crate) use range::Range;
 
 use facts::Facts;
-use loss_formula::{Formula, InputKind};
+use loss_formula::{Comparison, Formula, InputKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::fmt;
@@ -188,6 +188,29 @@ impl<'g> Expr<'g> {
             new.insert(node, replace(node, op));
         }
         new[&self]
+    }
+
+    /// The same expression, with its names, where a condition is known.
+    pub(crate) fn given(self, condition: Self, truth: bool) -> Self {
+        // Where `a == b` fails, `a - b` is no zero factor.
+        let is_gap = |x: Self| match (condition.op(), x.op()) {
+            (Op::Compare(Comparison::Equal, a, b), Op::Sub(c, d)) => {
+                (a, b) == (c, d) || (a, b) == (d, c)
+            }
+            (Op::Compare(Comparison::Equal, a, b), _) => a == x && b.is(0.0),
+            _ => false,
+        };
+        self.rebuild(|old, op| {
+            if old == condition {
+                return old.graph.truth(truth);
+            }
+            let new = match op {
+                Op::Mul(Zero::First, factor, x) if !truth && is_gap(factor) => factor * x,
+                _ if op == old.op() => old,
+                _ => old.graph.make(op),
+            };
+            old.name().map_or(new, |name| new.named(name))
+        })
     }
 }
 

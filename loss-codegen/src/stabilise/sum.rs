@@ -312,11 +312,5 @@ impl<'g> Mixture<'g> {
 pub(crate) fn by_kind_of_label(value: Expr<'_>) -> Expr<'_> {
     let is_hard = |x: &Expr<'_>| !x.is_row() && matches!(x.name(), Some(Name::Suggested(HARD)));
     let Some(hard) = below([value]).into_iter().find(is_hard) else { return value };
-    let [when_hard, when_soft] = [true, false].map(|truth| {
-        value.rebuild(|old, op| {
-            let new = if old == hard { old.graph.truth(truth) } else { old.graph.make(op) };
-            old.name().filter(|_| old != hard).map_or(new, |name| new.named(name))
-        })
-    });
-    hard.select(when_hard, when_soft)
+    hard.select(value.given(hard, true), value.given(hard, false))
 }

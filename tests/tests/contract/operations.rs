@@ -129,3 +129,40 @@ fn the_parts_of_a_split_batch_add_up_to_its_mean() {
     };
     assert_eq!(part(0..1) + part(1..3), 27.0 / 8.0);
 }
+
+loss! {
+    /// Of its formulas, only the first has a function that a kernel computes early.
+    #[no_tests]
+    Family(pred, target) {
+        param kind = 0.0;
+        let r = pred - target;
+        if kind == 0 { ln_1p(exp(r)) } else if kind == 1 { r * r } else { exp(kind * r) }
+    }
+}
+
+#[test]
+fn a_parameter_chooses_among_formulas_for_batches_of_any_length() {
+    type ByHand = fn(f64) -> [f64; 2];
+    let formulas: [ByHand; 3] = [
+        |r| [r.exp().ln_1p(), 1.0 / (1.0 + (-r).exp())],
+        |r| [r * r, 2.0 * r],
+        |r| [(2.0 * r).exp(), 2.0 * (2.0 * r).exp()],
+    ];
+    for (kind, by_hand) in (0..).zip(formulas) {
+        let loss = Family::new(f64::from(kind)).unwrap();
+        for count in [1, 16, 32, 48, 61, 1111] {
+            let (pred, weights) = (numbers(count, -3.0, 3.0, 1), numbers(count, 0.5, 2.0, 2));
+            let weighted = |order: usize| -> Vec<f64> {
+                let samples = pred.iter().zip(&weights);
+                samples.map(|(&p, &w)| f64::from(w) * by_hand(p.into())[order]).collect()
+            };
+            for set in loss_core::InstructionSet::available() {
+                let batch = loss.batch(&pred, Shared(0)).weights(&weights).instruction_set(set);
+                let (value, gradient) =
+                    batch.reduction(Reduction::Sum).value_and_gradient().unwrap();
+                assert_close(&[value], &[weighted(0).iter().sum()], 1e-6);
+                assert_close(&gradient, &weighted(1), 1e-6);
+            }
+        }
+    }
+}
