@@ -27,7 +27,7 @@ pub use ln::ln_1p_near_zero;
 pub use power::with_special_cases;
 pub use trigonometric::atan;
 
-use crate::lanes::{Arithmetic, Bits, functions};
+use crate::lanes::{Arithmetic, Bits};
 use crate::{Lanes, Real};
 
 /// The functions that tensor libraries have, and that vectors compute from the bits.
@@ -52,23 +52,35 @@ pub trait Elementary: Arithmetic {
     fn atan(x: Self) -> Self;
 }
 
+/// Functions that the optimiser compiles once for each kind of lanes, and inlines when they are
+/// small. Forced inlining would copy them unoptimised into every kernel, at twice the time to build.
+macro_rules! precompiled {
+    ($($name:ident($first:ident $(, $other:ident)?) = $body:expr;)*) => {$(
+        #[cfg_attr(optimised, inline(always))]
+        fn $name($first: L $(, $other: L)?) -> L {
+            let ($first, $($other)?) = (Real($first), $(Real($other))?);
+            L::enter($first.0, #[cfg_attr(optimised, inline(always))] move || $body.0)
+        }
+    )*};
+}
+
 impl<L: Bits> Elementary for L {
     const BRANCHES: bool = true;
 
-    functions! {
-        fn exp(x: L) -> L = exp::exp(Real(x)).0;
-        fn exp_nonpositive(x: L) -> L = exp::exp_nonpositive(Real(x)).0;
-        fn exp_of_sum(high: L, low: L) -> L = exp::exp_of_sum::<L, false>(Real(high), Real(low)).0;
-        fn exp_m1(x: L) -> L = exp::exp_and_m1(Real(x)).1.0;
-        fn exp_beside_m1(x: L) -> L = exp::exp_and_m1(Real(x)).0.0;
-        fn tanh(x: L) -> L = exp::tanh(Real(x)).0;
-        fn ln(x: L) -> L = ln::ln(Real(x)).0;
-        fn ln_1p(x: L) -> L = ln::ln_1p(Real(x)).0;
-        fn ln_1p_unit(x: L) -> L = ln::ln_1p_unit(Real(x)).0;
-        fn powf(x: L, y: L) -> L = power::powf(Real(x), Real(y)).0;
-        fn sin(x: L) -> L = trigonometric::sin(Real(x)).0;
-        fn cos(x: L) -> L = trigonometric::cos(Real(x)).0;
-        fn atan(x: L) -> L = trigonometric::atan(Real(x)).0;
+    precompiled! {
+        exp(x) = exp::exp(x);
+        exp_nonpositive(x) = exp::exp_nonpositive(x);
+        exp_of_sum(high, low) = exp::exp_of_sum::<L, false>(high, low);
+        exp_m1(x) = exp::exp_and_m1(x).1;
+        exp_beside_m1(x) = exp::exp_and_m1(x).0;
+        tanh(x) = exp::tanh(x);
+        ln(x) = ln::ln(x);
+        ln_1p(x) = ln::ln_1p(x);
+        ln_1p_unit(x) = ln::ln_1p_unit(x);
+        powf(x, y) = power::powf(x, y);
+        sin(x) = trigonometric::sin(x);
+        cos(x) = trigonometric::cos(x);
+        atan(x) = trigonometric::atan(x);
     }
 }
 
