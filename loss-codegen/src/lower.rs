@@ -98,8 +98,14 @@ impl<'g> Lowering<'g> {
         let by_reciprocal = |a: Expr<'g>, b: Expr<'g>| b.level() < a.level() && !self.is_exact(old);
         match (old.op().map(new), old.op()) {
             (Op::Detached(i), _) => graph.node(Op::Input(i)),
-            (Op::Div(a, b), _) if by_reciprocal(a, b) && !is_integral(b) => a * (1.0 / b),
-            (Op::Ratio(a, b), _) if by_reciprocal(a, b) => product(Zero::First, a, 1.0 / b),
+            (Op::Div(a, b), _) if by_reciprocal(a, b) && !is_integral(b) => {
+                let (a, reciprocal) = with_reciprocal(a, b);
+                a * reciprocal
+            }
+            (Op::Ratio(a, b), _) if by_reciprocal(a, b) => {
+                let (a, reciprocal) = with_reciprocal(a, b);
+                product(Zero::First, a, reciprocal)
+            }
             (Op::Ratio(a, b), _) => ratio(a, b),
             (Op::Mul(zero, a, b), _) => product(zero, a, b),
             (Op::Neg(a), _) if matches!(a.op(), Op::Select(..)) => {
@@ -152,6 +158,20 @@ impl<'g> Lowering<'g> {
 /// `x / 3` is expected to round as a division does.
 fn is_integral(divisor: Expr<'_>) -> bool {
     divisor.literal().is_some_and(|x| x.fract() == 0.0 && libm::frexp(x).0.abs() != 0.5)
+}
+
+/// Two factors whose product is `a / b`. Where a sample's `b` is too small or too large for its
+/// reciprocal to be normal, both are first scaled by a power of two.
+fn with_reciprocal<'g>(a: Expr<'g>, b: Expr<'g>) -> (Expr<'g>, Expr<'g>) {
+    const SHIFT: f64 = (1_u64 << 60) as f64;
+    let size = b.range().magnitude();
+    if b.is_uniform() || ORDINARY[0] <= size.low && size.high <= ORDINARY[1] {
+        return (a, 1.0 / b);
+    }
+    let size = b.call(Unary::Abs);
+    let small = b.number(ORDINARY[0]).exceeds(size).select(SHIFT, 1.0);
+    let shift = size.exceeds(ORDINARY[1]).select(1.0 / SHIFT, small).called("shift");
+    (a * shift, 1.0 / (b * shift))
 }
 
 fn ratio<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {

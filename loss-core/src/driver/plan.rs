@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
         let lanes = job.inputs.instructions.lanes::<F>();
         let row_len = job.geometry.row_len;
         let row_bytes = row_len * size_of::<F>();
-        // Along a row, the kernel's vector is two registers.
+        // Along a row, the kernel's vector may be two registers.
         let vector = 2 * lanes;
         let mut rows = job.inputs.arguments().filter(|(_, kind, _)| *kind == Kind::Row);
         let lies_across = rows.next().is_some_and(|(.., row)| row.place(true).is_column_major());

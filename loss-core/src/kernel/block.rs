@@ -46,7 +46,7 @@ pub struct Block<F> {
     /// At least two registers if `along`.
     pub(crate) row_len: usize,
     pub(crate) along: bool,
-    /// If `along`, how many samples share the lanes, at most as many as there are.
+    /// If `along`, the most samples that may share the lanes.
     pub(crate) group: usize,
     pub(crate) scale: F,
     /// For each kept row, of each sample of a group, a vector per step along it.

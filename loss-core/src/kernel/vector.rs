@@ -44,7 +44,7 @@ pub(super) fn run<T: Formula, F: Float, const ORDER: u8, const ALONG: bool>(
     let pass = |start, end, gap| {
         instructions.run(Pass::<T, F, ORDER, ALONG> { constants, block, start, end, gap })
     };
-    if ALONG || !is_paired::<T>(lanes * size_of::<F>()) {
+    if ALONG || !is_paired::<T>(ORDER, false, lanes * size_of::<F>()) {
         return pass(0, block.samples, lanes);
     }
     let paired = block.samples & !(2 * lanes - 1);
@@ -56,11 +56,14 @@ pub(super) fn run<T: Formula, F: Float, const ORDER: u8, const ALONG: bool>(
     total
 }
 
-/// Whether samples go two registers of this size at a time, so that each fills the other's waits.
-/// A long formula has enough steps that do not wait, and would take twice as long to compile. With
-/// AVX-512's short `exp`, an early loop does as much.
-const fn is_paired<T: Formula>(bytes: usize) -> bool {
-    (bytes == 32 || bytes == 64 && T::EARLY == 0) && is_costly::<T>() && T::COST <= 400
+/// Whether a kernel takes two registers of this size at a time, so that each fills the other's
+/// waits. That doubles its time to compile, so it is kept for where it gains most.
+const fn is_paired<T: Formula>(order: u8, along: bool, bytes: usize) -> bool {
+    let is_rare = order > super::GRADIENT || bytes == 16 && cfg!(target_arch = "x86_64");
+    // A long formula has enough steps that do not wait. With AVX-512's short `exp`, an early loop
+    // does as much as a second register.
+    let waits = is_costly::<T>() && T::COST <= 400 && (bytes == 32 || bytes == 64 && T::EARLY == 0);
+    !is_rare && (along || waits)
 }
 
 /// Whether it has few inputs and much to do, which leaves a CPU too few loads and steps in flight.
@@ -86,8 +89,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Vectorised<F>
 
     #[cfg_attr(optimised, inline(always))]
     fn run<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
-        // Along rows, two registers also share the cost of entering each.
-        if const { ALONG || is_paired::<T>(size_of::<V>()) } {
+        if const { is_paired::<T>(ORDER, ALONG, size_of::<V>()) } {
             self.sweep::<Pair<V>>(token)
         } else {
             self.sweep::<V>(token)
@@ -184,7 +186,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     fn new(token: V::Token, block: &Block<F>, sample: usize, gap: usize) -> Self {
         let zero = V::fill(token, F::nearest(0.0));
         Self {
-            block: *block,
+            block: Block { group: block.group.min(V::LEN), ..*block },
             token,
             sample,
             gap,

@@ -296,3 +296,13 @@ fn huber_of_target_minus_prediction_has_the_right_signs() {
     let right = Right { value: &[1.125, 9.0], gradient: &[-1.5, 2.0], hessian: &[1.0, 0.0] };
     right.assert_each::<f64>(&Huber::default(), [&[1.0, 8.0], &[2.5, 2.5]]);
 }
+
+#[test]
+fn a_row_is_divided_by_a_number_whose_reciprocal_is_out_of_range() {
+    for unit in [f32::MIN_POSITIVE / 1024.0, f32::MAX / 6.0] {
+        let (p, y) = (ndarray::array![[3.0 * unit, -4.0 * unit]], ndarray::array![[0.0, 0.0]]);
+        let gradient = Distance.batch(&p, &y).gradient().unwrap();
+        let error = (gradient - ndarray::array![[0.6, -0.8]]).abs().sum();
+        assert!(error <= 2.0 * f32::EPSILON, "{error} at {unit:e}");
+    }
+}
