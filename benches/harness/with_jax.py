@@ -38,14 +38,22 @@ LOSSES: dict[str, Callable[..., jax.Array]] = {
     "GeneralisedCrossEntropy": lambda p, y: (
         (1 - jnp.exp(-0.7 * optax.softmax_cross_entropy_with_integer_labels(p, y))) / 0.7
     ),
+    "GeneralisedCharbonnier": lambda p, y: ((p - y) ** 2 + 0.01) ** 0.45,
+    "LogisticNll": lambda m, s, y: s + (z := (y - m) * jnp.exp(-s)) + 2 * jax.nn.softplus(-z),
+    "ComplementaryLogLog": lambda p, y: (
+        (1 - y) * (rate := jnp.exp(p)) - y * jnp.log(1 - jnp.exp(-rate))
+    ),
+    "Tangent": lambda p, y: (2 * jnp.arctan(y * p) - 1) ** 2,
+    "Brier": lambda p, y: ((jax.nn.softmax(p) - jax.nn.one_hot(y, p.shape[1])) ** 2).sum(-1),
 }
 
-# The shorter textbook forms, which are sometimes faster than optax's.
+# Other forms, which are sometimes faster.
 BY_HAND: dict[str, Callable[..., jax.Array]] = {
     "BinaryCrossEntropy": lambda p, y: jax.nn.softplus(p) - y * p,
     "Focal": lambda p, y: (
         (0.75 - 0.5 * y) * (y + jax.nn.sigmoid(p) * (1 - 2 * y)) ** 2 * (jax.nn.softplus(p) - y * p)
     ),
+    "GeneralisedCharbonnier": lambda p, y: jnp.exp(0.45 * jnp.log((p - y) ** 2 + 0.01)),
 }
 
 

@@ -249,6 +249,57 @@ def poly_one(p: Array, y: Array, w: Array, g: Array) -> Any:
 
 
 @loop
+def generalised_charbonnier(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        r = p[i] - y[i]
+        base = r * r + F(0.01)
+        power = base ** F(0.45)
+        total += w[i] * power
+        g[i] = w[i] * scale * F(0.9) * r * power / base
+    return total * scale
+
+
+@loop
+def logistic_nll(m: Array, s: Array, y: Array, w: Array, g: Array, h: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        inverse = np.exp(-s[i])
+        z = (y[i] - m[i]) * inverse
+        softplus, sigmoid = softplus_and_sigmoid(-z, F(1))
+        slope = F(2) * sigmoid - F(1)
+        total += w[i] * (s[i] + z + F(2) * softplus)
+        g[i] = w[i] * scale * slope * inverse
+        h[i] = w[i] * scale * (F(1) + slope * z)
+    return total * scale
+
+
+@loop
+def complementary_log_log(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        rate = np.exp(p[i])
+        miss, rest = np.exp(-rate), (F(1) - y[i]) * rate
+        total += w[i] * (rest - y[i] * np.log(F(1) - miss))
+        g[i] = w[i] * scale * (rest - y[i] * rate * miss / (F(1) - miss))
+    return total * scale
+
+
+@loop
+def tangent(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        gap = F(2) * np.arctan(y[i] * p[i]) - F(1)
+        total += w[i] * gap * gap
+        g[i] = w[i] * scale * F(4) * gap * y[i] / (F(1) + p[i] * p[i])
+    return total * scale
+
+
+@loop
 def cross_entropy(p: Array, y: Array, w: Array, g: Array) -> Any:
     scale, total = reciprocal_total(w), 0.0
     for i in prange(len(w)):
@@ -315,6 +366,27 @@ def generalised_cross_entropy(p: Array, y: Array, w: Array, g: Array) -> Any:
     return total * scale
 
 
+@inlined
+def brier_row(p: Array, g: Array, i: int, label: int, factor: Any) -> Any:
+    F = p.dtype.type
+    share, squares = F(1) / exponentials(p, g, i)[1], F(0)
+    for j in range(p.shape[1]):
+        squares += g[i, j] * g[i, j]
+    squares, right = squares * share * share, g[i, label] * share
+    for j in range(p.shape[1]):
+        g[i, j] *= F(2) * factor * share * (g[i, j] * share - squares + right)
+    g[i, label] -= F(2) * factor * right
+    return squares - F(2) * right + F(1)
+
+
+@loop
+def brier(p: Array, y: Array, w: Array, g: Array) -> Any:
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        total += w[i] * brier_row(p, g, i, y[i], w[i] * scale)
+    return total * scale
+
+
 LOSSES: dict[str, Callable[..., Any]] = {
     "Huber": huber,
     "Pinball": pinball,
@@ -336,6 +408,11 @@ LOSSES: dict[str, Callable[..., Any]] = {
     "KlDivergence": kl_divergence,
     "Cosine": cosine,
     "GeneralisedCrossEntropy": generalised_cross_entropy,
+    "GeneralisedCharbonnier": generalised_charbonnier,
+    "LogisticNll": logistic_nll,
+    "ComplementaryLogLog": complementary_log_log,
+    "Tangent": tangent,
+    "Brier": brier,
 }
 
 

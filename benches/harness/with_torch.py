@@ -26,6 +26,21 @@ def gumbel(location: Tensor, log_scale: Tensor, y: Tensor) -> Tensor:
     return log_scale + z + torch.exp(-z)
 
 
+def logistic_nll(location: Tensor, log_scale: Tensor, y: Tensor) -> Tensor:
+    z = (y - location) * torch.exp(-log_scale)
+    return log_scale + z + 2 * F.softplus(-z)
+
+
+def complementary_log_log(p: Tensor, y: Tensor) -> Tensor:
+    rate = torch.exp(p)
+    return (1 - y) * rate - y * torch.log(1 - torch.exp(-rate))
+
+
+def brier(p: Tensor, y: Tensor) -> Tensor:
+    shares = p.softmax(-1)
+    return (shares * shares).sum(-1) - 2 * shares.gather(-1, y[:, None])[:, 0] + 1
+
+
 LOSSES: dict[str, Callable[..., Tensor]] = {
     "Huber": lambda p, y: F.huber_loss(p, y, reduction="none"),
     "Pinball": lambda p, y: 0.5 * (p - y).abs(),
@@ -51,6 +66,11 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "Probit": lambda p, y: -torch.log(0.5 * torch.erfc(-math.sqrt(0.5) * y * p)),
     "PolyOne": lambda p, y: F.softplus(-y * p) + 2 * torch.sigmoid(-y * p),
     "GeneralisedCrossEntropy": lambda p, y: (1 - torch.exp(-0.7 * cross_entropy(p, y))) / 0.7,
+    "GeneralisedCharbonnier": lambda p, y: torch.exp(0.45 * torch.log((p - y) ** 2 + 0.01)),
+    "LogisticNll": logistic_nll,
+    "ComplementaryLogLog": complementary_log_log,
+    "Tangent": lambda p, y: (2 * torch.atan(y * p) - 1) ** 2,
+    "Brier": brier,
 }
 
 

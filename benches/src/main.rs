@@ -2,6 +2,7 @@
 
 mod case;
 mod data;
+mod extra;
 mod heap;
 mod loops;
 mod plain;

@@ -136,6 +136,32 @@ loops! {
         let ((entropy, wrong), two) = (softplus_and_sigmoid(-y * p), F::of(2.0));
         (entropy + two * wrong, [-y * wrong * (F::one() + two * (F::one() - wrong))])
     }
+
+    fn generalised_charbonnier([p, y]) {
+        let r = p - y;
+        let base = r * r + F::of(0.01);
+        let power = base.powf(F::of(0.45));
+        (power, [F::of(0.9) * r * power / base])
+    }
+
+    fn logistic_nll([location, log_scale, y]) {
+        let (inverse, two) = ((-log_scale).exp(), F::of(2.0));
+        let z = (y - location) * inverse;
+        let (softplus, sigmoid) = softplus_and_sigmoid(-z);
+        let slope = two * sigmoid - F::one();
+        (log_scale + z + two * softplus, [slope * inverse, F::one() + slope * z])
+    }
+
+    fn complementary_log_log([p, y]) {
+        let rate = p.exp();
+        let (miss, rest) = ((-rate).exp(), (F::one() - y) * rate);
+        (rest - y * (F::one() - miss).ln(), [rest - y * rate * miss / (F::one() - miss)])
+    }
+
+    fn tangent([p, y]) {
+        let gap = F::of(2.0) * (y * p).atan() - F::one();
+        (gap * gap, [F::of(4.0) * gap * y / (F::one() + p * p)])
+    }
 }
 
 loops! {
@@ -169,5 +195,13 @@ loops! {
         let power = (gradient[label] / total).powf(F::of(0.7));
         toward_label(gradient, total, label, factor * power);
         (F::one() - power) / F::of(0.7)
+    }
+
+    fn brier(Row { pred, label, factor, gradient, .. }) {
+        let (share, two) = (exponentials(pred, gradient).1.recip(), F::of(2.0));
+        let (squares, right) = (sum([&*gradient], |[e]| e * e) * share * share, gradient[label] * share);
+        gradient.iter_mut().for_each(|g| *g = two * factor * share * *g * (*g * share - squares + right));
+        gradient[label] -= two * factor * right;
+        squares - two * right + F::one()
     }
 }

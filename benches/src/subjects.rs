@@ -2,6 +2,7 @@
 
 use crate::data::Draw::{Bell, Binary, Count, Probabilities, Sign};
 use crate::data::{Data, Draw, Float, Signature};
+use crate::extra::*;
 use crate::plain::{self, Loop};
 use crate::unseen::*;
 use loss_catalog::*;
@@ -91,29 +92,34 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             PseudoHuber: scalar [Bell(1.0), Bell(1.0)] [1] pseudo_huber;
             LogCosh: scalar [Bell(1.0), Bell(1.0)] [1] log_cosh;
             Cauchy: scalar [Bell(1.0), Bell(1.0)] [1] cauchy;
+            Welsch: scalar [Bell(1.0), Bell(1.0)] [1] welsch;
         }
         "Likelihoods" {
             Poisson: scalar [Bell(1.0), Count] [1] poisson;
             Tweedie: scalar [Bell(1.0), Count] [1] tweedie;
             NegativeBinomial.with_dispersion(2.5): scalar [Bell(1.0), Count] [1] negative_binomial;
             GaussianNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] gaussian_nll;
+            Gumbel: pair [Bell(0.5), Bell(0.2), Bell(0.5)] [1] gumbel;
         }
         "Binary" {
             BinaryCrossEntropy: scalar [Bell(2.0), Binary] [1] binary_cross_entropy;
             Focal: scalar [Bell(2.0), Binary] [1] focal;
+            Probit: scalar [Bell(1.0), Sign] [1] probit;
+            PolyOne: scalar [Bell(2.0), Sign] [1] poly_one;
             SquaredHinge: scalar [Bell(2.0), Sign] [1] squared_hinge;
         }
         "Rows" {
             CrossEntropy: labelled [Bell(2.0)] [3, 32, 1000, 128_000] cross_entropy;
             KlDivergence: rows [Bell(2.0), Probabilities] [32, 1000] kl_divergence;
             Cosine: rows [Bell(1.0), Bell(1.0)] [32] cosine;
+            GeneralisedCrossEntropy: labelled [Bell(2.0)] [100] generalised_cross_entropy;
         }
         "Unseen" {
-            Welsch: scalar [Bell(1.0), Bell(1.0)] [1] welsch;
-            Gumbel: pair [Bell(0.5), Bell(0.2), Bell(0.5)] [1] gumbel;
-            Probit: scalar [Bell(1.0), Sign] [1] probit;
-            PolyOne: scalar [Bell(2.0), Sign] [1] poly_one;
-            GeneralisedCrossEntropy: labelled [Bell(2.0)] [100] generalised_cross_entropy;
+            GeneralisedCharbonnier: scalar [Bell(1.0), Bell(1.0)] [1] generalised_charbonnier;
+            LogisticNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] logistic_nll;
+            ComplementaryLogLog: scalar [Bell(1.0), Binary] [1] complementary_log_log;
+            Tangent: scalar [Bell(2.0), Sign] [1] tangent;
+            Brier: labelled [Bell(2.0)] [50] brier;
         }
     }
 }

@@ -5,7 +5,7 @@ mod situations;
 
 use crate::data::{Data, Float};
 use crate::subjects::{self, Subject};
-use crate::timing::{best, figure, with_threads};
+use crate::timing::{best, figure, rested, with_threads};
 use crate::{heap, loops};
 
 /// Prints nothing if there is no such table.
@@ -58,6 +58,11 @@ impl<F: Float> Trial<F> {
     fn time(&mut self) -> f64 {
         best(|| self.call()) / self.data.elements() as f64
     }
+
+    /// The same, for calls with a pause between them.
+    fn time_rested(&mut self) -> f64 {
+        rested(|| self.call()) / self.data.elements() as f64
+    }
 }
 
 fn small() {
@@ -83,8 +88,11 @@ fn threads() {
         let mut trials: Vec<_> = sizes.collect();
         let label = trials[0].label();
         let gain = |trial: &mut Trial<F>| {
-            let [one, two, again, last] = [1, 2, 1, 2].map(|n| with_threads(n, || trial.time()));
-            format!("{:.2}", one.min(again) / two.min(last))
+            let [back_to_back, apart] = [Trial::time, Trial::<F>::time_rested].map(|time| {
+                let [one, two, again, last] = [1, 2, 1, 2].map(|n| with_threads(n, || time(trial)));
+                one.min(again) / two.min(last)
+            });
+            format!("{back_to_back:.2} ({apart:.2})")
         };
         row(&label, trials.iter_mut().map(gain));
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 /// Short calls are repeated for this long between two readings of the clock.
 const STRETCH: Duration = Duration::from_micros(100);
 const BUDGET: Duration = Duration::from_millis(40);
+const PAUSE: Duration = Duration::from_micros(500);
 const FEWEST_RUNS: usize = 3;
 
 /// The nanoseconds that a warm call takes at best. `harness/peers.py` times by the same rule.
@@ -28,6 +29,22 @@ pub fn best<R>(mut call: impl FnMut() -> R) -> f64 {
         runs += 1;
     }
     best.as_secs_f64() * 1e9 / f64::from(calls)
+}
+
+/// The median nanoseconds of a warm call, where a pause before each lets the pool's threads fall asleep.
+pub fn rested<R>(mut call: impl FnMut() -> R) -> f64 {
+    let (start, mut times) = (Instant::now(), Vec::new());
+    while times.len() < FEWEST_RUNS || start.elapsed() < BUDGET {
+        let pause = Instant::now();
+        while pause.elapsed() < PAUSE {
+            std::hint::spin_loop();
+        }
+        let start = Instant::now();
+        black_box(&call());
+        times.push(start.elapsed());
+    }
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1e9
 }
 
 /// Runs `work` in a pool of so many threads, itself among them.

@@ -9,9 +9,9 @@ use arrayvec::ArrayVec;
 
 /// Shorter rows that lie across memory stay so, with a sample in each lane.
 const LONG_ROW: usize = 64;
-/// The rows of a group should fit in this many bytes, so that they stay in the first cache from one
-/// pass to the next.
-const GROUP_BYTES: usize = 16 << 10;
+/// The rows of a group should fit in this many bytes, so that they stay in a near cache from one pass
+/// to the next.
+const GROUP_BYTES: usize = 32 << 10;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
 /// A batch of this size is not worth prefetching, and a longer row would be evicted before its turn.
