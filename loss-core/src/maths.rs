@@ -47,6 +47,8 @@ pub trait Elementary: Arithmetic {
     fn ln_1p(x: Self) -> Self;
     fn ln_1p_unit(x: Self) -> Self;
     fn powf(x: Self, y: Self) -> Self;
+    /// For a fraction `y` of a size from 1e-6 to 2.
+    fn powf_modest(x: Self, y: Self) -> Self;
     fn sin(x: Self) -> Self;
     fn cos(x: Self) -> Self;
     fn atan(x: Self) -> Self;
@@ -78,6 +80,7 @@ impl<L: Bits> Elementary for L {
         ln_1p(x) = ln::ln_1p(x);
         ln_1p_unit(x) = ln::ln_1p_unit(x);
         powf(x, y) = power::powf(x, y);
+        powf_modest(x, y) = power::powf_modest(x, y);
         sin(x) = trigonometric::sin(x);
         cos(x) = trigonometric::cos(x);
         atan(x) = trigonometric::atan(x);

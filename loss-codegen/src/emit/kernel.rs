@@ -183,8 +183,12 @@ impl<'a, 'g> Writer<'a, 'g> {
             });
             code.extend(quote!(#sample.each(#visit);));
         }
-        // The optimiser drops a few unwanted operations by itself, but an unoptimised build does not.
-        let is_cheap = self.passes == first_pass && stage.statements.len() <= LONGEST;
+        // The optimiser drops a few unwanted operations by itself, but no call of a function's rare
+        // path, and an unoptimised build drops none.
+        let is_plain = |statement: &Statement<'g>| matches!(statement, Statement::Let(x) if x.op().cost() <= 1 || matches!(x.op(), Op::Div(..)));
+        let is_cheap = self.passes == first_pass
+            && stage.statements.len() <= LONGEST
+            && stage.statements.iter().all(is_plain);
         let wanted = is_wanted(stage.order);
         match stage.order {
             Order::Curvature => {

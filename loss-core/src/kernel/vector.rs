@@ -60,9 +60,8 @@ pub(super) fn run<T: Formula, F: Float, const ORDER: u8, const ALONG: bool>(
 /// waits. That doubles its time to compile, so it is kept for where it gains most.
 const fn is_paired<T: Formula>(order: u8, along: bool, bytes: usize) -> bool {
     let is_rare = order > super::GRADIENT || bytes == 16 && cfg!(target_arch = "x86_64");
-    // A long formula has enough steps that do not wait. With AVX-512's short `exp`, an early loop
-    // does as much as a second register.
-    let waits = is_costly::<T>() && T::COST <= 400 && (bytes == 32 || bytes == 64 && T::EARLY == 0);
+    // A long formula has enough steps that do not wait.
+    let waits = is_costly::<T>() && T::COST <= 400 && bytes >= 32;
     !is_rare && (along || waits)
 }
 

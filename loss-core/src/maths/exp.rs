@@ -3,7 +3,8 @@
 //! Arguments are clamped to where the result saturates, so tails and infinities take no branch.
 
 use super::coefficients::{EXP, EXP_FINE, LN_2, SIXTEENTHS};
-use super::format::{Format, by_type};
+use super::format::{Format, by_type, product_error};
+use super::polynomial::Table;
 use crate::lanes::Bits;
 use crate::{Lanes, Real};
 use std::f64::consts::LOG2_E;
@@ -72,7 +73,12 @@ fn scale<L: Bits, const GROWS: bool>(q: Real<L>, n: Real<L>, bits: Real<L>) -> R
 fn by_table<L: Bits>(x: Real<L>) -> Option<Real<L>> {
     let bits = x.mul_add(LOG2_E, L::ROUNDER / 16.0);
     let n = bits - L::ROUNDER / 16.0;
-    let r = remainder(x, n);
+    from_table(remainder(x, n), n, bits)
+}
+
+/// eʳ·2ⁿ, where the lowest of `bits` hold 16n.
+#[cfg_attr(optimised, inline(always))]
+fn from_table<L: Bits>(r: Real<L>, n: Real<L>, bits: Real<L>) -> Option<Real<L>> {
     let table = if L::SINGLE { &SIXTEENTHS.single } else { &SIXTEENTHS.double };
     let power = Real(L::native_lookup(table, bits.0)?);
     let scaled = power.mul_add((r * r).mul_add(EXP_FINE.at(r), r), power);
@@ -110,6 +116,29 @@ pub fn exp_of_sum<L: Bits, const GROWS: bool>(high: Real<L>, low: Real<L>) -> Re
     let r = n.mul_add(-LN_2.get::<L>(0), high) + n.mul_add(-LN_2.get::<L>(1), low);
     scale::<L, GROWS>(exp_m1_near_zero(r), n, bits.at_least(L::ROUNDER))
 }
+
+/// 2 to the power `a * b`, times eᵗ, for |t| up to 1 and `a * b` within [`OCTAVES`]. The product is
+/// not rounded.
+#[cfg_attr(optimised, inline(always))]
+pub fn exp2_of_product<L: Bits>(a: Real<L>, b: Real<L>, t: Real<L>) -> Real<L> {
+    let product = a * b;
+    let octaves = t.mul_add(LOG2_E, product);
+    let rounder = if L::NATIVE_EXPONENTS { L::ROUNDER / 16.0 } else { L::ROUNDER + depth::<L>() };
+    let bits = octaves + rounder;
+    let n = bits - rounder;
+    let rest =
+        if L::FUSED { a.mul_add(b, -n) } else { (product - n) + product_error(a, b, product) };
+    let r = rest.mul_add(std::f64::consts::LN_2, t);
+    if L::NATIVE_EXPONENTS
+        && let Some(power) = from_table(r, n, bits)
+    {
+        return power;
+    }
+    scale::<L, true>(exp_m1_near_zero(r), n, bits.at_least(L::ROUNDER))
+}
+
+/// Powers of two below the first round to 0, and those above the second overflow.
+pub const OCTAVES: Table<2, 2> = Table { single: [-155.0, 131.0], double: [-1080.0, 1027.0] };
 
 /// eˣ and eˣ - 1 from one polynomial. The optimiser joins two calls that each take one of them.
 #[cfg_attr(optimised, inline(always))]

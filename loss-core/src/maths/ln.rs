@@ -54,7 +54,13 @@ fn series_at<L: Lanes, const S: usize, const D: usize>(
 #[cfg_attr(optimised, inline(always))]
 pub fn ln<L: Bits>(x: Real<L>) -> Real<L> {
     let (mantissa, exponent) = decompose(x);
-    exponent.mul_add(LN_2, series(mantissa - 1.0, &LN))
+    exponent.mul_add(LN_2, of_mantissa(mantissa))
+}
+
+/// The logarithm of a mantissa from [`decompose`].
+#[cfg_attr(optimised, inline(always))]
+pub fn of_mantissa<L: Bits>(mantissa: Real<L>) -> Real<L> {
+    series(mantissa - 1.0, &LN)
 }
 
 #[cfg_attr(optimised, inline(always))]

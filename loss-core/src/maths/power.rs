@@ -1,9 +1,9 @@
 //! Powers and `hypot`.
 
 use super::coefficients::{LN_2, POWER};
-use super::exp::exp_of_sum;
+use super::exp::{OCTAVES, exp_of_sum, exp2_of_product};
 use super::format::{Format, by_type, product_error};
-use super::ln::decompose;
+use super::ln::{self, decompose};
 use super::rarely;
 use crate::lanes::Bits;
 use crate::{Lanes, Mask, Operand, Real};
@@ -51,7 +51,8 @@ impl<L: Lanes> Real<L> {
 
     /// A real power, with the special cases of C's `pow`.
     ///
-    /// An `f64` exponent that is a small multiple of 1/2 takes only products and a square root.
+    /// An `f64` exponent that is a small multiple of 1/2 takes only products and a square root,
+    /// and any other up to 2 in size takes a shorter way too.
     #[cfg_attr(optimised, inline(always))]
     pub fn powf<O: Operand<L>>(self, exponent: O) -> Self {
         if O::UNIFORM
@@ -59,7 +60,12 @@ impl<L: Lanes> Real<L> {
         {
             return power;
         }
-        Self(L::powf(self.0, exponent.beside(self).0))
+        let y = exponent.beside(self).0;
+        // The whole exponents in this range are cheap.
+        if O::UNIFORM && (1e-6..=2.0).contains(&exponent.uniform().abs()) {
+            return Self(L::powf_modest(self.0, y));
+        }
+        Self(L::powf(self.0, y))
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -133,6 +139,16 @@ impl<L: Lanes> Real<L> {
         let (x, y) = (x * scale, y * scale);
         infinite.select(f64::INFINITY, x.mul_add(x, y * y).sqrt() * unscale)
     }
+}
+
+/// xʸ for a fraction y of a size from 1e-6 to 2, in half the steps of [`powf`]. The logarithm of the
+/// mantissa is so small that its product with y needs no second float.
+#[cfg_attr(optimised, inline(always))]
+pub fn powf_modest<L: Bits>(x: Real<L>, y: Real<L>) -> Real<L> {
+    let (mantissa, exponent) = decompose(x.eq(f64::NEG_INFINITY).select(f64::INFINITY, x));
+    let (a, b) = (OCTAVES.get::<L>(0) / y, OCTAVES.get::<L>(1) / y);
+    let exponent = exponent.at_least(a.at_most(b)).at_most(a.at_least(b));
+    exp2_of_product(y, exponent, y * ln::of_mantissa(mantissa))
 }
 
 /// exp(y·ln(x)), with the logarithm and the product carried in two floats each.

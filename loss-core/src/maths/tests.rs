@@ -163,8 +163,10 @@ fn uniform_exponents_agree_with_pow<F: Element>() {
     for n in (-7..=8).chain([31, -100, 1001, 20_000_001, -50_000_127, i32::MAX, i32::MIN]) {
         check("powi", f64::from(n));
     }
+    let modest =
+        [0.25, -1.375, 1.984_375, -1.984_375, 0.000_002, -0.7].map(|y| F::exact(F::nearest(y)));
     let halves = (-10..=14).map(|halves| f64::from(halves) / 2.0);
-    for y in halves.chain([0.25, -1.375, 2.0_f64.powi(63), INFINITY, -INFINITY, f64::NAN]) {
+    for y in halves.chain(modest).chain([2.25, 2.0_f64.powi(63), INFINITY, -INFINITY, f64::NAN]) {
         check("uniform powf", y);
     }
 }

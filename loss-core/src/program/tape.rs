@@ -229,6 +229,7 @@ impl<F: Element> Elementary for Trace<'_, F> {
         ln_1p(x) => Ln1p;
         ln_1p_unit(x) => Ln1p;
         powf(x, y) => Powf;
+        powf_modest(x, y) => Powf;
         sin(x) => Unary Unary::Sin;
         cos(x) => Unary Unary::Cos;
         atan(x) => Atan;
