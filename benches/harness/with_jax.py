@@ -45,6 +45,11 @@ LOSSES: dict[str, Callable[..., jax.Array]] = {
     ),
     "Tangent": lambda p, y: (2 * jnp.arctan(y * p) - 1) ** 2,
     "Brier": lambda p, y: ((jax.nn.softmax(p) - jax.nn.one_hot(y, p.shape[1])) ** 2).sum(-1),
+    "InverseGaussian": lambda p, y: (y * jnp.exp(-p) - 1) ** 2 / y,
+    "VonMises": lambda p, y: 2 - 2 * jnp.cos(p - y),
+    "SmoothPinball": lambda p, y: 0.9 * (y - p) + 0.2 * jax.nn.softplus(5 * (p - y)),
+    "Savage": lambda p, y: jax.nn.sigmoid(-2 * y * p) ** 2,
+    "Hellinger": lambda p, y: 1 - jnp.sqrt(jax.nn.softmax(p) * y).sum(-1),
 }
 
 # Other forms, which are sometimes faster.

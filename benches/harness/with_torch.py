@@ -71,6 +71,11 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "ComplementaryLogLog": complementary_log_log,
     "Tangent": lambda p, y: (2 * torch.atan(y * p) - 1) ** 2,
     "Brier": brier,
+    "InverseGaussian": lambda p, y: (y * torch.exp(-p) - 1) ** 2 / y,
+    "VonMises": lambda p, y: 2 - 2 * torch.cos(p - y),
+    "SmoothPinball": lambda p, y: 0.9 * (y - p) + F.softplus(p - y, beta=5),
+    "Savage": lambda p, y: torch.sigmoid(-2 * y * p) ** 2,
+    "Hellinger": lambda p, y: 1 - torch.sqrt(p.softmax(-1) * y).sum(-1),
 }
 
 

@@ -43,6 +43,8 @@ pub enum Draw {
     Sign,
     /// Geometric, with a mean of 2.5 and 28% zeros.
     Count,
+    /// The exponential of a bell with a standard deviation of 1/2.
+    Positive,
     /// Rows that are positive and add up to 1.
     Probabilities,
 }
@@ -56,6 +58,7 @@ impl Draw {
             Self::Binary => f64::from(rng.bool()),
             Self::Sign => 2.0 * f64::from(rng.bool()) - 1.0,
             Self::Count => (-3.0 * (1.0 - rng.f64()).ln()).floor(),
+            Self::Positive => Self::Bell(0.5).one(rng).exp(),
             Self::Probabilities => 0.01 + rng.f64().powi(3),
         }
     }

@@ -162,6 +162,27 @@ loops! {
         let gap = F::of(2.0) * (y * p).atan() - F::one();
         (gap * gap, [F::of(4.0) * gap * y / (F::one() + p * p)])
     }
+
+    fn inverse_gaussian([p, y]) {
+        let inverse = (-p).exp();
+        let gap = y * inverse - F::one();
+        (gap * gap / y, [F::of(-2.0) * gap * inverse])
+    }
+
+    fn von_mises([p, y]) {
+        let ((sin, cos), two) = ((p - y).sin_cos(), F::of(2.0));
+        (two - two * cos, [two * sin])
+    }
+
+    fn smooth_pinball([p, y]) {
+        let (softplus, sigmoid) = softplus_and_sigmoid(F::of(5.0) * (p - y));
+        (F::of(0.9) * (y - p) + F::of(0.2) * softplus, [sigmoid - F::of(0.9)])
+    }
+
+    fn savage([p, y]) {
+        let wrong = (F::one() + (F::of(2.0) * y * p).exp()).recip();
+        (wrong * wrong, [F::of(-4.0) * y * wrong * wrong * (F::one() - wrong)])
+    }
 }
 
 loops! {
@@ -203,5 +224,14 @@ loops! {
         gradient.iter_mut().for_each(|g| *g = two * factor * share * *g * (*g * share - squares + right));
         gradient[label] -= two * factor * right;
         squares - two * right + F::one()
+    }
+
+    fn hellinger(Row { pred, target, factor, gradient, .. }) {
+        let share = exponentials(pred, gradient).1.recip();
+        let overlap = sum([&*gradient, target], |[e, y]| (e * share * y).sqrt());
+        for (g, &y) in gradient.iter_mut().zip(target) {
+            *g = F::of(0.5) * factor * (*g * share * overlap - (*g * share * y).sqrt());
+        }
+        F::one() - overlap
     }
 }

@@ -1,6 +1,6 @@
 //! The losses that are timed.
 
-use crate::data::Draw::{Bell, Binary, Count, Probabilities, Sign};
+use crate::data::Draw::{Bell, Binary, Count, Positive, Probabilities, Sign};
 use crate::data::{Data, Draw, Float, Signature};
 use crate::extra::*;
 use crate::plain::{self, Loop};
@@ -93,6 +93,7 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             LogCosh: scalar [Bell(1.0), Bell(1.0)] [1] log_cosh;
             Cauchy: scalar [Bell(1.0), Bell(1.0)] [1] cauchy;
             Welsch: scalar [Bell(1.0), Bell(1.0)] [1] welsch;
+            GeneralisedCharbonnier: scalar [Bell(1.0), Bell(1.0)] [1] generalised_charbonnier;
         }
         "Likelihoods" {
             Poisson: scalar [Bell(1.0), Count] [1] poisson;
@@ -100,12 +101,15 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             NegativeBinomial.with_dispersion(2.5): scalar [Bell(1.0), Count] [1] negative_binomial;
             GaussianNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] gaussian_nll;
             Gumbel: pair [Bell(0.5), Bell(0.2), Bell(0.5)] [1] gumbel;
+            LogisticNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] logistic_nll;
         }
         "Binary" {
             BinaryCrossEntropy: scalar [Bell(2.0), Binary] [1] binary_cross_entropy;
             Focal: scalar [Bell(2.0), Binary] [1] focal;
             Probit: scalar [Bell(1.0), Sign] [1] probit;
             PolyOne: scalar [Bell(2.0), Sign] [1] poly_one;
+            ComplementaryLogLog: scalar [Bell(1.0), Binary] [1] complementary_log_log;
+            Tangent: scalar [Bell(2.0), Sign] [1] tangent;
             SquaredHinge: scalar [Bell(2.0), Sign] [1] squared_hinge;
         }
         "Rows" {
@@ -113,13 +117,14 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             KlDivergence: rows [Bell(2.0), Probabilities] [32, 1000] kl_divergence;
             Cosine: rows [Bell(1.0), Bell(1.0)] [32] cosine;
             GeneralisedCrossEntropy: labelled [Bell(2.0)] [100] generalised_cross_entropy;
+            Brier: labelled [Bell(2.0)] [50] brier;
         }
         "Unseen" {
-            GeneralisedCharbonnier: scalar [Bell(1.0), Bell(1.0)] [1] generalised_charbonnier;
-            LogisticNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] logistic_nll;
-            ComplementaryLogLog: scalar [Bell(1.0), Binary] [1] complementary_log_log;
-            Tangent: scalar [Bell(2.0), Sign] [1] tangent;
-            Brier: labelled [Bell(2.0)] [50] brier;
+            InverseGaussian: scalar [Bell(0.5), Positive] [1] inverse_gaussian;
+            VonMises: scalar [Bell(1.0), Bell(1.0)] [1] von_mises;
+            SmoothPinball: scalar [Bell(1.0), Bell(1.0)] [1] smooth_pinball;
+            Savage: scalar [Bell(1.0), Sign] [1] savage;
+            Hellinger: rows [Bell(2.0), Probabilities] [256] hellinger;
         }
     }
 }

@@ -1,41 +1,43 @@
 //! Losses outside the catalogue, which were first timed after the tuning had ended.
 
 loss_core::loss! {
-    /// A smooth power of the residual, as in optical flow.
+    /// The deviance of an inverse Gaussian distribution, under the log link.
     #[no_tests]
-    pub GeneralisedCharbonnier(pred, target) {
-        param power = 0.45;
-        param epsilon = 0.1;
-        require power > 0 && epsilon > 0;
-        ((pred - target).powi(2) + epsilon.powi(2)).powf(power)
+    pub InverseGaussian(log_mean, target) {
+        require target > 0;
+        let mean = exp(log_mean);
+        (target - mean).powi(2) / (mean.powi(2) * target)
     }
 
-    /// The negative log-likelihood of a logistic distribution.
+    /// The distance between two angles.
     #[no_tests]
-    pub LogisticNll((location, log_scale), target) {
-        let z = (target - location) / exp(log_scale);
-        log_scale + z + 2 * ln(1 + exp(-z))
+    pub VonMises(pred, target) {
+        param concentration = 2.0;
+        require concentration > 0;
+        concentration * (1 - cos(pred - target))
     }
 
-    /// Binary cross-entropy under the complementary log-log link.
+    /// The pinball loss with its corner rounded.
     #[no_tests]
-    pub ComplementaryLogLog(score, label) {
-        require label >= 0 && label <= 1;
-        let rate = exp(score);
-        -label * ln(1 - exp(-rate)) + (1 - label) * rate
+    pub SmoothPinball(pred, target) {
+        param tau = 0.9;
+        param width = 0.2;
+        require tau > 0 && tau < 1 && width > 0;
+        let r = target - pred;
+        tau * r + width * ln(1 + exp(-r / width))
     }
 
-    /// A bounded loss on the margin, which outliers cannot dominate.
+    /// A bounded loss on the margin, for boosting with noisy labels.
     #[no_tests]
-    pub Tangent(score, label) {
+    pub Savage(score, label) {
         require label == -1 || label == 1;
-        (2 * atan(label * score) - 1).powi(2)
+        1 / (1 + exp(2 * label * score)).powi(2)
     }
 
-    /// The squared distance of the probabilities from the label's corner.
+    /// The squared Hellinger distance from a distribution.
     #[no_tests]
-    pub Brier(logits: [_], label: usize) {
-        let p = softmax(logits);
-        dot(p, p) - 2 * p[label] + 1
+    pub Hellinger(logits: [_], target: [_]) {
+        require target >= 0;
+        1 - sum(sqrt(softmax(logits)) * sqrt(target))
     }
 }

@@ -1,61 +1,22 @@
-"""Hand-written Numba loops: derived by hand, under `fastmath`, in the arrays' own float type.
-
-A loop takes the arguments, the weights and the gradients' buffers, and returns the weighted mean.
-Numba widens `float32` at any bare literal, so each literal goes through `F`. The cheap losses are
-summed in `F` too, since widening would halve their vectors.
-"""
+"""The losses without rows."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from numba import prange
 
-from .cases import Array, Batch, Case
+from ..cases import Array
+from .frame import inlined, loop, reciprocal_total
 
-inlined = numba.njit(fastmath=True, error_model="numpy", cache=True)
-loop = numba.njit(
-    fastmath=True, error_model="numpy", cache=True, parallel=numba.config.NUMBA_NUM_THREADS > 1
-)
 LN_2, LN_TAU = math.log(2), math.log(math.tau)
 LN_DISPERSION, LN_GAMMA_DISPERSION = math.log(2.5), math.lgamma(2.5)
-
-
-@loop
-def reciprocal_total(w: Array) -> Any:
-    F = w.dtype.type
-    total = F(0)
-    for i in prange(len(w)):
-        total += w[i]
-    return F(1) / total
 
 
 @inlined
 def softplus_and_sigmoid(x: Any, one: Any) -> tuple[Any, Any]:
     e = np.exp(-abs(x))
     return max(x, one - one) + np.log1p(e), (e if x < 0 else one) / (one + e)
-
-
-@inlined
-def exponentials(p: Array, g: Array, i: int) -> tuple[Any, Any]:
-    """Writes exp(p - top) for row `i`, and returns the top and the sum."""
-    top, total = p[i, 0], p.dtype.type(0)
-    for j in range(p.shape[1]):
-        top = max(top, p[i, j])
-    for j in range(p.shape[1]):
-        g[i, j] = np.exp(p[i, j] - top)
-        total += g[i, j]
-    return top, total
-
-
-@inlined
-def toward_label(g: Array, i: int, label: int, total: Any, factor: Any) -> None:
-    share = factor / total
-    for j in range(g.shape[1]):
-        g[i, j] *= share
-    g[i, label] -= factor
 
 
 @loop
@@ -300,123 +261,44 @@ def tangent(p: Array, y: Array, w: Array, g: Array) -> Any:
 
 
 @loop
-def cross_entropy(p: Array, y: Array, w: Array, g: Array) -> Any:
-    scale, total = reciprocal_total(w), 0.0
-    for i in prange(len(w)):
-        top, mass = exponentials(p, g, i)
-        toward_label(g, i, y[i], mass, w[i] * scale)
-        total += w[i] * (top - p[i, y[i]] + np.log(mass))
-    return total * scale
-
-
-@inlined
-def kl_divergence_row(p: Array, y: Array, g: Array, i: int, factor: Any) -> Any:
-    F = p.dtype.type
-    top, mass = exponentials(p, g, i)
-    offset, target_mass, value = top + np.log(mass), F(0), F(0)
-    for j in range(p.shape[1]):
-        target_mass += y[i, j]
-        if y[i, j] > 0:
-            value += y[i, j] * (np.log(y[i, j]) - p[i, j] + offset)
-    share = target_mass / mass
-    for j in range(p.shape[1]):
-        g[i, j] = factor * (g[i, j] * share - y[i, j])
-    return value
-
-
-@loop
-def kl_divergence(p: Array, y: Array, w: Array, g: Array) -> Any:
-    scale, total = reciprocal_total(w), 0.0
-    for i in prange(len(w)):
-        total += w[i] * kl_divergence_row(p, y, g, i, w[i] * scale)
-    return total * scale
-
-
-@loop
-def cosine(p: Array, y: Array, w: Array, g: Array) -> Any:
+def inverse_gaussian(p: Array, y: Array, w: Array, g: Array) -> Any:
     F = w.dtype.type
     scale, total = reciprocal_total(w), 0.0
     for i in prange(len(w)):
-        # Numba cannot parallelise sums that start in one assignment.
-        square = F(0)
-        dot = F(0)
-        other = F(0)
-        for j in range(p.shape[1]):
-            square += p[i, j] * p[i, j]
-            dot += p[i, j] * y[i, j]
-            other += y[i, j] * y[i, j]
-        inverse = F(1) / np.sqrt(square * other)
-        toward = w[i] * scale * inverse
-        along = toward * dot / square
-        for j in range(p.shape[1]):
-            g[i, j] = along * p[i, j] - toward * y[i, j]
-        total += w[i] * (F(1) - dot * inverse)
+        inverse = np.exp(-p[i])
+        gap = y[i] * inverse - F(1)
+        total += w[i] * gap * gap / y[i]
+        g[i] = w[i] * scale * F(-2) * gap * inverse
     return total * scale
 
 
 @loop
-def generalised_cross_entropy(p: Array, y: Array, w: Array, g: Array) -> Any:
+def von_mises(p: Array, y: Array, w: Array, g: Array) -> Any:
     F = w.dtype.type
     scale, total = reciprocal_total(w), 0.0
     for i in prange(len(w)):
-        _, mass = exponentials(p, g, i)
-        power = (g[i, y[i]] / mass) ** F(0.7)
-        toward_label(g, i, y[i], mass, w[i] * scale * power)
-        total += w[i] * (F(1) - power) / F(0.7)
+        total += w[i] * (F(2) - F(2) * np.cos(p[i] - y[i]))
+        g[i] = w[i] * scale * F(2) * np.sin(p[i] - y[i])
     return total * scale
-
-
-@inlined
-def brier_row(p: Array, g: Array, i: int, label: int, factor: Any) -> Any:
-    F = p.dtype.type
-    share, squares = F(1) / exponentials(p, g, i)[1], F(0)
-    for j in range(p.shape[1]):
-        squares += g[i, j] * g[i, j]
-    squares, right = squares * share * share, g[i, label] * share
-    for j in range(p.shape[1]):
-        g[i, j] *= F(2) * factor * share * (g[i, j] * share - squares + right)
-    g[i, label] -= F(2) * factor * right
-    return squares - F(2) * right + F(1)
 
 
 @loop
-def brier(p: Array, y: Array, w: Array, g: Array) -> Any:
+def smooth_pinball(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
     scale, total = reciprocal_total(w), 0.0
     for i in prange(len(w)):
-        total += w[i] * brier_row(p, g, i, y[i], w[i] * scale)
+        softplus, sigmoid = softplus_and_sigmoid(F(5) * (p[i] - y[i]), F(1))
+        total += w[i] * (F(0.9) * (y[i] - p[i]) + F(0.2) * softplus)
+        g[i] = w[i] * scale * (sigmoid - F(0.9))
     return total * scale
 
 
-LOSSES: dict[str, Callable[..., Any]] = {
-    "Huber": huber,
-    "Pinball": pinball,
-    "PseudoHuber": pseudo_huber,
-    "LogCosh": log_cosh,
-    "Cauchy": cauchy,
-    "Poisson": poisson,
-    "Tweedie": tweedie,
-    "NegativeBinomial": negative_binomial,
-    "GaussianNll": gaussian_nll,
-    "BinaryCrossEntropy": binary_cross_entropy,
-    "Focal": focal,
-    "SquaredHinge": squared_hinge,
-    "Welsch": welsch,
-    "Gumbel": gumbel,
-    "Probit": probit,
-    "PolyOne": poly_one,
-    "CrossEntropy": cross_entropy,
-    "KlDivergence": kl_divergence,
-    "Cosine": cosine,
-    "GeneralisedCrossEntropy": generalised_cross_entropy,
-    "GeneralisedCharbonnier": generalised_charbonnier,
-    "LogisticNll": logistic_nll,
-    "ComplementaryLogLog": complementary_log_log,
-    "Tangent": tangent,
-    "Brier": brier,
-}
-
-
-def calls(case: Case, batch: Batch) -> list[Callable[[], Any]]:
-    function, gradients = LOSSES[case.name], [np.empty_like(g) for g in batch.gradients]
-    arguments = (*batch.arguments, batch.weights, *gradients)
-    return [lambda: (function(*arguments), gradients)]
+@loop
+def savage(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        wrong = F(1) / (F(1) + np.exp(F(2) * y[i] * p[i]))
+        total += w[i] * wrong * wrong
+        g[i] = w[i] * scale * F(-4) * y[i] * wrong * wrong * (F(1) - wrong)
+    return total * scale
