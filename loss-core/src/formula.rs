@@ -17,7 +17,7 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const DECLARATION: &'static Declaration;
     /// How many rows of scratch [`Sample::keep`] needs.
     const KEPT: usize = 0;
-    /// How many slots [`Sample::early`] needs, at most 8.
+    /// How many slots [`Sample::early`] needs: at most 8, and none if there are rows.
     const EARLY: usize = 0;
     /// About how many instructions the value and the gradient take, if they call a function such as
     /// `exp`. It is 0 for plain arithmetic, whose pace memory sets.

@@ -21,10 +21,21 @@ pub(super) fn cases<'g>(compiled: &Compiled<'g>) -> Vec<Case<'g>> {
         && !b.is_uniform()
         && cases.len() + 1 < MOST
     {
-        let given = |truth| rest.map(|x| x.given(condition, truth));
-        cases.push(Case { condition: Some(condition), compiled: given(true) });
-        rest = given(false);
+        let [chosen, others] = [true, false].map(|truth| rest.map(|x| x.given(condition, truth)));
+        if !(keeps_requirements(&rest, &chosen) && keeps_requirements(&rest, &others)) {
+            break;
+        }
+        cases.push(Case { condition: Some(condition), compiled: chosen });
+        rest = others;
     }
     cases.push(Case { condition: None, compiled: rest });
     cases
+}
+
+/// Whether each requirement on samples stays one, or is sure to hold. One that a case left to the
+/// parameters would be checked neither for each sample nor once a call.
+fn keeps_requirements(whole: &Compiled<'_>, case: &Compiled<'_>) -> bool {
+    whole.requirements.iter().zip(&case.requirements).all(|((_, before), (_, after))| {
+        before.is_uniform() == after.is_uniform() || after.op() == Op::Truth(true)
+    })
 }

@@ -3,6 +3,7 @@
 use crate::Compiled;
 use crate::graph::{Expr, Level, Map, Op, Set, Zero, below, reach};
 use crate::schedule::{Scope, Statement};
+use loss_formula::InputKind;
 
 /// An element that costs this much is stored for later passes rather than computed again.
 const WORTH_KEEPING: u32 = 8;
@@ -110,7 +111,8 @@ impl<'g> Plan<'g> {
             plan.stages.push(Stage { order, statements, results });
             (done, offered) = before.unwrap_or((done, offered));
         }
-        if plan.passes.is_empty() {
+        // The early loop has a sample in each lane, and rows may not lie that way.
+        if compiled.value.graph.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
             plan.find_early(&costly);
         }
         plan

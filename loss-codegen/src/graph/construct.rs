@@ -46,6 +46,7 @@ fn fold(op: Op<Expr<'_>>) -> Option<Expr<'_>> {
             (Op::Neg(x) | Op::Unary(Unary::Abs, x), _) if n % 2 == 0 => Some(x.powi(n)),
             _ => None,
         },
+        Op::PowBelow(a, n, _) if a.is_uniform() && n.is_uniform() => Some(a.call2(Binary::Powf, n)),
         Op::Unary(function, a) => fold_call(function, a),
         Op::Binary(Binary::Powf, a, n) => match n.literal()? {
             n if n.fract() == 0.0 && n.abs() <= 64.0 => Some(a.powi(n as i32)),

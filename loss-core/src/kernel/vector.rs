@@ -100,6 +100,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Pass<'_, T, F, OR
     #[cfg_attr(optimised, inline(always))]
     fn sweep<V: Hardware<Element = F>>(self, token: V::Token) -> Sum {
         const { assert!(T::EARLY <= EARLY_ROOM) };
+        const { assert!(T::EARLY == 0 || signature::of::<T>().rows.len == 0) };
         let Self { constants, block, start, end, gap } = self;
         let mut room = [const { MaybeUninit::uninit() }; EARLY_ROOM];
         let mut lanes = Lanewise::<T, V, ORDER, ALONG>::new(token, block, start, gap);

@@ -128,3 +128,21 @@ fn a_nan_is_blamed_on_its_sample_in_every_lane() {
         assert_eq!(error.sample(), Some(bad));
     }
 }
+
+loss! {
+    /// It makes no pass over its row, and one of its functions waits for another.
+    #[no_tests]
+    Lookup(pred, table: [_], entry: usize) {
+        softplus(pred * table[entry])
+    }
+}
+
+#[test]
+fn a_long_row_can_serve_as_a_table() {
+    let (count, len) = (35, 70);
+    let table = Array2::from_shape_vec((count, len), numbers(count * len, -2.0, 2.0, 1)).unwrap();
+    let (pred, entries) = (numbers(count, -2.0, 2.0, 2), Vec::from_iter((0..count).map(|i| 2 * i)));
+    let by_hand = |i: usize| (f64::from(pred[i]) * f64::from(table[[i, 2 * i]])).exp().ln_1p();
+    let losses = Lookup.batch(&pred, &table, &entries).per_sample().unwrap();
+    assert_close(&losses, &Vec::from_iter((0..count).map(by_hand)), 1e-6);
+}

@@ -166,3 +166,35 @@ fn a_parameter_chooses_among_formulas_for_batches_of_any_length() {
         }
     }
 }
+
+loss! {
+    /// One formula makes a requirement, and a pair of powers, depend on parameters alone.
+    #[no_tests]
+    Scaled(pred, given) {
+        param is_fixed = 0.0;
+        param fixed = 4.0;
+        param k = 0.5;
+        let scale = if is_fixed == 0 { given } else { fixed };
+        require scale > 0;
+        if is_fixed == 0 { pred * scale } else { pred * scale.powf(k) + scale.powf(k + 1) }
+    }
+
+    /// The same, without the requirement.
+    #[no_tests]
+    Powers(pred, given) {
+        param is_fixed = 0.0;
+        param fixed = 4.0;
+        param k = 0.5;
+        require fixed > 0 && given > 0;
+        let scale = if is_fixed == 0 { given } else { fixed };
+        if is_fixed == 0 { pred * scale } else { pred * scale.powf(k) + scale.powf(k + 1) }
+    }
+}
+
+#[test]
+fn what_a_chosen_formula_leaves_to_the_parameters_is_still_computed_and_checked() {
+    let batch = |fixed| Scaled::new(1.0, fixed, 0.5)?.batch(&[3.0], &[1.0]).value();
+    assert_eq!(batch(4.0), Ok(14.0));
+    refused(batch(-4.0), ErrorKind::Sample, &["scale > 0"]);
+    assert_eq!(Powers::new(1.0, 4.0, 0.5).unwrap().value(3.0, 1.0), 14.0);
+}
