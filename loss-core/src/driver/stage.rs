@@ -58,7 +58,12 @@ pub(super) fn with_stage<'a, F: Float>(
     match plan.scratch_len * size_of::<F>() {
         ..=SMALL_STACK_BYTES => on_stack::<{ SMALL_STACK_BYTES / 64 }>(start),
         bytes if bytes <= STACK_BYTES => on_stack::<{ STACK_BYTES / 64 }>(start),
-        bytes => start(&mut Box::new_uninit_slice(bytes.div_ceil(64))),
+        bytes => {
+            // glibc often cannot reuse a freed aligned block, so each call would fault in new pages.
+            let mut room = Box::<[u8]>::new_uninit_slice(bytes.next_multiple_of(64) + 64);
+            // SAFETY: both types take any bytes.
+            start(unsafe { room.align_to_mut() }.1);
+        }
     }
 }
 
