@@ -3,10 +3,13 @@
 //! Functions such as `sigmoid` and `softmax` are spelled out here, after all differentiation, so
 //! that a value and its derivatives come to share one exponential and one division.
 
+mod softmax;
+
 use crate::algebra::constant;
 use crate::graph::{Along, Binary, Expr, Level, Map, Op, Reduce, Set, Unary, Zero, below};
 use crate::names::EXTREME;
 use loss_formula::Comparison;
+use softmax::{Softmax, is_lower};
 use std::f64::consts::LN_2;
 
 const INFINITY: f64 = f64::INFINITY;
@@ -129,13 +132,11 @@ impl<'g> Lowering<'g> {
                 graph.node(Op::PowBelow(x, n, new(self.above[&old])))
             }
             (Op::Binary(function, a, b), _) => binary(function, a, b),
-            // One element of a row is computed once, and not beside every other.
-            (Op::Select(picked, a, b), _) if picked.picked().is_some() && a.is_row() => {
-                picked.select(picked.picked().map_or(a, |index| a.pick(index)), b)
-            }
-            (Op::Select(condition, a, b), _) => {
-                signum(condition, a, b).unwrap_or(condition.select(a, b))
-            }
+            (Op::Select(condition, a, b), _) => match condition.picked() {
+                // One element of a row is computed once, and not beside every other.
+                Some(index) => condition.select(a.pick(index), b),
+                None => signum(condition, a, b).unwrap_or(condition.select(a, b)),
+            },
             (Op::Reduce(Reduce::Sum, row), Op::Reduce(_, before)) => match before.op() {
                 // This saves the pass that would wait for the total.
                 Op::Along(Along::LogSoftmax, logits) => {
@@ -348,45 +349,4 @@ fn norm<'g>(row: Expr<'g>) -> Expr<'g> {
     let is_extreme = is_extreme(sum, sum.graph.truth(true));
     let rescaled = largest.equals(INFINITY).select(INFINITY, rescaled);
     is_extreme.select(rescaled, sum.call(Unary::Sqrt))
-}
-
-/// Where an element is not the largest of its row. That holds of NaN, so that NaN passes.
-fn is_lower<'g>(row: Expr<'g>, top: Expr<'g>) -> Expr<'g> {
-    row.compare(Comparison::NotEqual, top).called("is_lower")
-}
-
-/// The parts of a softmax. The largest term, which is 1, is kept out of the sum, so that the
-/// logarithm and the complement of a probability near 1 keep their digits.
-struct Softmax<'g> {
-    top: Expr<'g>,
-    is_lower: Expr<'g>,
-    shifted: Expr<'g>,
-    term: Expr<'g>,
-    rest: Expr<'g>,
-}
-
-impl<'g> Softmax<'g> {
-    fn of(logits: Expr<'g>) -> Self {
-        let top = logits.reduce(Reduce::Max).called("top");
-        let is_lower = is_lower(logits, top);
-        let shifted = is_lower.select(logits - top, 0.0).called("shifted");
-        let term = shifted.call(Unary::ExpNonpositive).called("term");
-        let ties = is_lower.select(0.0, 1.0).reduce(Reduce::Sum).called("ties");
-        let lower = is_lower.select(term, 0.0).reduce(Reduce::Sum).called("lower");
-        Self { top, is_lower, shifted, term, rest: (lower + (ties - 1.0)).called("rest") }
-    }
-
-    fn ln_total(&self) -> Expr<'g> {
-        self.rest.call(Unary::Ln1p).called("ln_total")
-    }
-
-    fn form(&self, kind: Along) -> Expr<'g> {
-        let share = (1.0 / (1.0 + self.rest)).called("share");
-        let probability = (self.term * share).called("probability");
-        match kind {
-            Along::Softmax => probability,
-            Along::LogSoftmax => self.shifted - self.ln_total(),
-            Along::Complement => self.is_lower.select(1.0 - probability, self.rest * share),
-        }
-    }
 }
