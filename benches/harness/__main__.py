@@ -114,8 +114,8 @@ def main() -> None:
     if "peers" in parts:
         results = compare(select(filters))
         unseen = [result for result in results if result.case.group == "Unseen"]
-        catalogue = [result for result in results if result not in unseen]
-        for name, group in {"catalogue": catalogue, "unseen": unseen}.items():
+        tuned = [result for result in results if result not in unseen]
+        for name, group in {"tuned": tuned, "unseen": unseen}.items():
             if group:
                 report(name, f"{comparison.summary(group)}\n\n{comparison.leads(group)}")
         report("times", comparison.times(results))
