@@ -185,7 +185,10 @@ impl<'a, 'g> Writer<'a, 'g> {
         }
         // The optimiser drops a few unwanted operations by itself, but no call of a function's rare
         // path, and an unoptimised build drops none.
-        let is_plain = |statement: &Statement<'g>| matches!(statement, Statement::Let(x) if x.op().cost() <= 1 || matches!(x.op(), Op::Div(..)));
+        let is_plain = |statement: &Statement<'g>| match statement {
+            Statement::Let(x) => x.op().cost() <= 1 || matches!(x.op(), Op::Div(..)),
+            _ => false,
+        };
         let is_cheap = self.passes == first_pass
             && stage.statements.len() <= LONGEST
             && stage.statements.iter().all(is_plain);

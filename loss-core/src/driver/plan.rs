@@ -14,8 +14,9 @@ const LONG_ROW: usize = 64;
 const GROUP_BYTES: usize = 32 << 10;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
-/// A batch of this size is not worth prefetching, and a longer row would be evicted before its turn.
-const CACHED_BYTES: usize = 1216 << 10;
+/// About a core's second cache. A batch of this size is not worth prefetching, and a longer row would
+/// be evicted before its turn.
+const CACHED_BYTES: usize = 1 << 20;
 /// The most samples in a block of the careful sweep.
 pub(super) const CAREFUL_BLOCK: usize = 128;
 /// Scratch and partial sums may take this much, or 1/256 of the batch's size if that is more.
