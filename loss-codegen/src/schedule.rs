@@ -66,7 +66,10 @@ impl<'g> Scope<'g> {
             for x in self.operands[&user].clone() {
                 let guard = match user.op() {
                     Op::Select(c, a, b)
-                        if x != c && a != b && !is_rare(c, x != a, if x == a { b } else { a }) =>
+                        if x != c
+                            && a != b
+                            && !is_sign(c)
+                            && !is_rare(c, x != a, if x == a { b } else { a }) =>
                     {
                         Some((c, x == a))
                     }
@@ -225,6 +228,12 @@ impl<'g> Scope<'g> {
     }
 }
 
+/// Whether a function has a form for each sign of its argument. A vector seldom has only one.
+fn is_sign(condition: Expr<'_>) -> bool {
+    let is_count = |x: Expr<'_>| matches!(x.op(), Op::Reduce(..));
+    matches!(condition.op(), Op::Switch(x, zero) if zero.is(0.0) && x.varies() && !is_count(x))
+}
+
 /// Whether the piece where `condition` is `when` is an exception, so that the other piece is not
 /// worth a test.
 fn is_rare(condition: Expr<'_>, when: bool, piece: Expr<'_>) -> bool {
@@ -236,4 +245,13 @@ fn is_rare(condition: Expr<'_>, when: bool, piece: Expr<'_>) -> bool {
     is_exact_tie && !condition.facts().plain
         || when && crate::names::is_extreme(condition)
         || when && piece.literal().is_some_and(|x| !x.is_finite())
+}
+
+/// The nodes that the roots need in all but rare cases.
+pub(crate) fn unconditional<'g>(roots: impl IntoIterator<Item = Expr<'g>>) -> Vec<Expr<'g>> {
+    reach(roots, |x| match x.op() {
+        Op::Select(condition, a, b) if is_rare(condition, true, a) => vec![condition, b],
+        Op::Select(condition, ..) => vec![condition],
+        op => op.operands(),
+    })
 }

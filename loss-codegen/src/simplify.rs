@@ -172,7 +172,8 @@ fn vanishes(x: Expr<'_>, depth: usize) -> bool {
         && match x.op() {
             _ if x.facts().plain => true,
             Op::Unary(
-                Exp | Sigmoid | Bell | Softplus | NormalPdf | NormalCdf | Erfc | Hazard,
+                Exp | Sigmoid | Bell | Softplus | NormalPdf | NormalCdf | Erfc | Hazard
+                | ExtremeHazard,
                 _,
             ) => true,
             Op::Along(kind, _) => kind != Along::LogSoftmax,

@@ -90,9 +90,10 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
 
     /// Gives each sample a weight, in place of 1. A sample of weight 0 is absent, whatever it holds.
     #[inline(always)]
-    pub fn weights(mut self, weights: impl Input<'a>) -> Self {
-        self.settings.weights = Some(weights.into_column());
-        self
+    pub fn weights(self, weights: impl Input<'a>) -> Self {
+        // Built anew, it is built in place. An assignment would copy the whole batch twice.
+        let weights = Some(weights.into_column());
+        Self { settings: Settings { weights, ..self.settings }, ..self }
     }
 
     /// Chooses the reduction, in place of [`Reduction::Mean`].

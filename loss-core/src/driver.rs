@@ -116,7 +116,7 @@ pub(crate) fn drive<F: Float>(
 
 #[inline(never)]
 fn drive_any<F: Float>(kernel: &dyn Kernel<F>, request: Request<'_, '_, F>) -> Result<F, Error> {
-    let Request { inputs, purpose, mut gradient, mut hessian, mut values } = request;
+    let Request { mut inputs, purpose, mut gradient, mut hessian, mut values } = request;
     let declaration = inputs.declaration;
     let geometry = Geometry::of(&inputs)?;
     geometry.check_index_range::<F>(declaration)?;
@@ -134,7 +134,15 @@ fn drive_any<F: Float>(kernel: &dyn Kernel<F>, request: Request<'_, '_, F>) -> R
 
     let (gradient, hessian, values) = (gradient.as_deref(), hessian.as_deref(), values.as_deref());
     Pace::of(geometry.count.saturating_mul(geometry.row_len.max(1)), |pace| {
-        let survey = Survey::of(&inputs, &geometry, pace)?;
+        let mut survey = Survey::of(&inputs, &geometry, pace)?;
+        // A lone sample's weight cancels, which the kernel could not do exactly.
+        if geometry.count == 1
+            && inputs.reduction == Reduction::Mean
+            && purpose.divides_derivatives()
+            && !survey.is_weightless()
+        {
+            (inputs.weights, survey) = (None, Survey::of_ones(1));
+        }
         let divisor = survey.divisor(&inputs)?;
         let job =
             Job { kernel, inputs, purpose, geometry, gradient, hessian, values, divisor, pace };

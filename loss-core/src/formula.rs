@@ -19,6 +19,8 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const KEPT: usize = 0;
     /// How many slots [`Sample::early`] needs: at most 8, and none if there are rows.
     const EARLY: usize = 0;
+    /// How many stages fill them: at most 3.
+    const STAGES: usize = 0;
     /// About how many instructions the value and the gradient take, if they call a function such as
     /// `exp`. It is 0 for plain arithmetic, whose pace memory sets.
     const COST: usize = 0;
@@ -72,12 +74,12 @@ pub trait Sample: Sized {
     fn splat(&self, value: f64) -> Real<Self::Lanes>;
     /// All the scalars.
     fn scalars<const N: usize>(&self) -> [Real<Self::Lanes>; N];
-    /// The result of a costly function. A kernel may compute it for many samples ahead of the rest:
-    /// a CPU overlaps the steps of two short loops better than those of one long one.
+    /// A step that the rest waits for. A kernel may compute each stage for other samples than the
+    /// next, since a CPU overlaps several short chains of steps better than one long one.
     ///
-    /// Only the constants may decide whether this is called.
+    /// It may need no result of a later stage. Only the constants may decide whether this is called.
     #[cfg_attr(optimised, inline(always))]
-    fn early(
+    fn early<const STAGE: u8>(
         &self,
         _slot: usize,
         function: impl FnOnce() -> Real<Self::Lanes>,

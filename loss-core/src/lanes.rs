@@ -103,7 +103,7 @@ pub trait Arithmetic: Copy {
 
 /// Access to the representation, from which the elementary functions are built.
 pub trait Bits: Arithmetic {
-    /// Whether [`Bits::native_scale`] and [`Bits::native_decompose`] give results.
+    /// Whether [`Bits::native_scale`] and the other native functions give results.
     const NATIVE_EXPONENTS: bool = false;
 
     fn and_bits(a: Self, b: Self) -> Self;
@@ -124,8 +124,15 @@ pub trait Bits: Arithmetic {
         None
     }
 
+    /// `a` with its size cut to `bound`, and a number of that size for a quiet NaN, where an instruction
+    /// does that.
+    #[cfg_attr(optimised, inline(always))]
+    fn native_bound(_a: Self, _bound: Self) -> Option<Self> {
+        None
+    }
+
     /// The entry of `table` that the lowest four bits of `index` number, where an instruction finds
-    /// it. There is one wherever [`Bits::NATIVE_EXPONENTS`] holds.
+    /// it.
     #[cfg_attr(optimised, inline(always))]
     fn native_lookup(_table: &[f64; 16], _index: Self) -> Option<Self> {
         None

@@ -12,7 +12,9 @@ mod transpose;
 
 pub(crate) use axes::{Axes, Axis, Shape};
 pub(crate) use place::{Place, Transfer};
-pub(crate) use stream::{MAX_LANES, Stream, load, prefetch, store};
+pub(crate) use stream::{
+    MAX_LANES, Stream, UNCACHED_ALIGNMENT, flush_uncached, load, prefetch, store, store_uncached,
+};
 
 use crate::number::Primitive;
 use crate::{Error, Float, Number};

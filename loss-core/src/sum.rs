@@ -1,5 +1,6 @@
 //! Sums that do not drift.
 
+use crate::lanes::Adding;
 use crate::{Element, Hardware, Mask, Real};
 
 /// A sum in about twice the precision of `f64`. An infinity or NaN stays.
@@ -10,6 +11,8 @@ pub struct Sum {
 }
 
 impl Sum {
+    pub(crate) const NAN: Self = Self { high: f64::NAN, low: 0.0 };
+
     /// Knuth's two-sum, which needs no order of magnitudes.
     #[inline(always)]
     pub(crate) fn add(&mut self, term: f64) {
@@ -89,6 +92,7 @@ const PLAIN: usize = 8;
 
 /// Sums `terms(0..steps)` in each lane: plainly in short runs, and the runs by Kahan's method.
 /// Infinities and NaN pass through. With `first`, only those lanes of the first step count.
+/// The registers of a vector may be added to each other.
 #[cfg_attr(optimised, inline(always))]
 pub(crate) fn along<V: Hardware, const N: usize>(
     zero: Real<V>,
@@ -96,7 +100,8 @@ pub(crate) fn along<V: Hardware, const N: usize>(
     first: Option<Mask<V>>,
     mut terms: impl FnMut(usize) -> [Real<V>; N],
 ) -> [Real<V>; N] {
-    let (mut sums, mut runs) = ([zero; N], [zero; N]);
+    let none = V::Register::fill(V::token(zero), V::Element::nearest(0.0));
+    let (mut sums, mut runs) = ([none; N], [zero; N]);
     // One flat loop, since a short row would pay more to enter a second than to run it.
     for step in 0..steps {
         let terms = terms(step);
@@ -111,9 +116,10 @@ pub(crate) fn along<V: Hardware, const N: usize>(
         }
         if step % PLAIN == PLAIN - 1 {
             for i in 0..N {
-                let sum = sums[i] + runs[i];
-                let error = runs[i] + (sums[i] - sum);
-                runs[i] = error.abs().lt(f64::INFINITY).select(error, zero);
+                let run = V::fold::<Adding>(runs[i]);
+                let sum = sums[i] + run;
+                let error = run + (sums[i] - sum);
+                runs[i] = in_first_register(error.abs().lt(f64::INFINITY).select(error, none));
                 sums[i] = sum;
             }
         }
@@ -121,10 +127,19 @@ pub(crate) fn along<V: Hardware, const N: usize>(
     if steps >= PLAIN {
         seldom();
         for i in 0..N {
-            runs[i] = sums[i] + runs[i];
+            runs[i] = in_first_register(sums[i] + V::fold::<Adding>(runs[i]));
         }
     }
     runs
+}
+
+/// The vector whose other registers are 0.
+#[cfg_attr(optimised, inline(always))]
+fn in_first_register<V: Hardware>(first: Real<V::Register>) -> Real<V> {
+    V::from_registers(
+        #[cfg_attr(optimised, inline(always))]
+        move |lane| if lane == 0 { first } else { first.splat(0.0) },
+    )
 }
 
 /// Keeps the optimiser from turning a branch into selections that every step would pay for.

@@ -111,6 +111,10 @@ fn inputs_go_unchecked_only_where_a_nan_must_show() {
     let shows_nan = |source| expansion(source, false).contains("SHOWS_NAN");
     assert!(shows_nan("L(p, y) { exp(p) - y * p }"));
     assert!(shows_nan("L(z: [_], label: usize) { -log_softmax(z)[label] }"));
+    assert!(shows_nan("L(p, y) { param n = 0.5; require n > 0; abs(p - y).powf(n) }"));
+    assert!(shows_nan("L(z: [_], y: [_]) { require y >= 0; -dot(y, log_softmax(z)) }"));
+    assert!(!shows_nan("L(p, y) { param n = 0.5; abs(p - y).powf(n) }"), "a power of 0 hides it");
+    assert!(!shows_nan("L(p, y) { hypot(p, y) }"), "an infinity hides it");
     assert!(!shows_nan("L(p, y) { y * p }"), "a zero factor hides it");
     assert!(!shows_nan("L(p, y, seen: bool) { if seen { (p - y).powi(2) } else { p } }"));
     assert!(!shows_nan("L(z: [_], label: usize) { z[label] }"));

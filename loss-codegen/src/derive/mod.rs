@@ -34,7 +34,12 @@ pub(crate) fn derive<'g>(value: Expr<'g>, requirements: &[Expr<'g>]) -> Derivati
     let kinks: Vec<_> = boundaries.iter().copied().filter(|c| !smooth.contains(c)).collect();
     let sides = Sides { value, requirements, boundaries, smooth, kinks };
     let entries = piecewise.iter().enumerate();
-    let gradient = entries.clone().map(|(input, &slope)| sides.gradient(input, slope)).collect();
+    let mut last = Differentiator::last();
+    let gradient = entries.clone().map(|(input, &slope)| match sides.kinks[..] {
+        [] => last.derivative(value, input),
+        _ => sides.gradient(input, slope),
+    });
+    let gradient = gradient.collect();
     let hessian =
         entries.map(|(input, &slope)| sides.hessian(input, selected.derivative(slope, input)));
     Derivatives { gradient, hessian: hessian.collect(), piecewise }

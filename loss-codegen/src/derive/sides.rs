@@ -42,11 +42,8 @@ impl<'g> View<'g> {
 }
 
 impl<'g> Sides<'_, 'g> {
-    /// The derivative by an input, given that of the selected piece.
+    /// The derivative by an input where there are kinks, given that of the selected piece.
     pub fn gradient(&self, input: usize, selected: Expr<'g>) -> Expr<'g> {
-        if self.kinks.is_empty() {
-            return selected;
-        }
         let course = self.course(input, &self.kinks);
         let [mut left, mut right] =
             [-1.0, 1.0].map(|sign| View::of(self.value, course, sign, self.smooth.clone()));

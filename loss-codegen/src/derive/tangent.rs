@@ -45,12 +45,18 @@ pub(super) struct Side<'g> {
 #[derive(Default)]
 pub(crate) struct Differentiator<'g> {
     side: Option<Side<'g>>,
+    /// Whether its results are never differentiated, and so may take quicker forms.
+    is_last: bool,
     known: FxHashMap<(By<'g>, Expr<'g>), Expr<'g>>,
 }
 
 impl<'g> Differentiator<'g> {
     pub(super) fn on(side: Side<'g>) -> Self {
-        Self { side: Some(side), known: FxHashMap::default() }
+        Self { side: Some(side), ..Self::default() }
+    }
+
+    pub(super) fn last() -> Self {
+        Self { is_last: true, ..Self::default() }
     }
 
     /// The derivative by a prediction input.
@@ -209,7 +215,7 @@ impl<'g> Differentiator<'g> {
         let Some(input) = row_input(row, by) else {
             let (row, weights) = match row.op() {
                 Op::Along(Along::LogSoftmax, logits) => {
-                    (logits, through_log_softmax(logits, weights))
+                    (logits, through_log_softmax(logits, weights, self.is_last))
                 }
                 _ => (row, weights),
             };
@@ -232,7 +238,7 @@ impl<'g> Differentiator<'g> {
                 match source.op() {
                     Op::Along(_, logits) => {
                         let sum = pending.entry(logits).or_insert(row.number(0.0));
-                        *sum = sum.plus(through_log_softmax(logits, adjoint));
+                        *sum = sum.plus(through_log_softmax(logits, adjoint, self.is_last));
                     }
                     _ if source == input => result = result.plus(adjoint),
                     _ => result = result.plus(adjoint.total().times(self.tangent(source, by))),
@@ -291,7 +297,7 @@ fn shares<'g>(kind: Reduce, row: Expr<'g>, result: Expr<'g>) -> Expr<'g> {
 
 /// Takes weights on `log_softmax(logits)` to weights on the logits. The usual `a - p * sum(a)`
 /// would lose the tail where `p` rounds to 1.
-fn through_log_softmax<'g>(logits: Expr<'g>, adjoint: Expr<'g>) -> Expr<'g> {
+fn through_log_softmax<'g>(logits: Expr<'g>, adjoint: Expr<'g>, is_last: bool) -> Expr<'g> {
     let (p, complement) = (logits.along(Along::Softmax), logits.along(Along::Complement));
     let (scale, adjoint) = adjoint.factored();
     scale.times(match adjoint.op() {
@@ -306,7 +312,14 @@ fn through_log_softmax<'g>(logits: Expr<'g>, adjoint: Expr<'g>) -> Expr<'g> {
             let is_lower = logits.reduce(Reduce::Max).exceeds(logits);
             let [lower, top] =
                 [is_lower.select(adjoint, 0.0), is_lower.select(0.0, adjoint)].map(Expr::total);
-            adjoint.times(complement).minus(p.times((top - adjoint) + lower))
+            if !is_last {
+                return scale
+                    .times(adjoint.times(complement).minus(p.times((top - adjoint) + lower)));
+            }
+            // Only a probability above 1/2 needs care, and it is the largest.
+            let (largest, rest) = (p.reduce(Reduce::Max), -(-complement).reduce(Reduce::Max));
+            let likely = (rest.scale(top) - largest * lower).called("at_largest");
+            p.exceeds(0.5).select(likely, adjoint.minus(p.times(top + lower)))
         }
     })
 }

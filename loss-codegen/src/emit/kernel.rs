@@ -3,6 +3,7 @@
 use super::cases::{Case, cases};
 use super::expression::{Printer, slot};
 use super::identifier;
+use super::nan::showing_nan;
 use super::plan::{Order, Pass, Plan, Stage, row_results};
 use crate::Compiled;
 use crate::graph::{Expr, Map, Op, Reduce, below};
@@ -18,7 +19,12 @@ const LONGEST: usize = 9;
 
 /// The items of `impl Formula` that come from the body of the declaration.
 pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream {
-    let cases = cases(compiled);
+    let mut cases = cases(compiled);
+    let showing: Option<Vec<_>> = cases.iter().map(|case| showing_nan(&case.compiled)).collect();
+    let shows_nan = showing.is_some();
+    for (case, compiled) in cases.iter_mut().zip(showing.into_iter().flatten()) {
+        case.compiled = compiled;
+    }
     let plans: Vec<_> = cases.iter().map(|case| Plan::new(&case.compiled)).collect();
     let conditions = cases.iter().filter_map(|case| case.condition);
     let hoisted = plans.iter().flat_map(|plan| plan.hoisted.iter().copied()).chain(conditions);
@@ -26,7 +32,14 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     let mut names = Names::new(formula);
     let [sample, at] = ["sample", "at"].map(|name| identifier(&names.fresh(name)));
     let printer = Printer { sample, at, bound: Map::default() };
-    let mut writer = Writer { printer, names, sizes: Map::default(), plan: &plans[0], passes: 0 };
+    let mut writer = Writer {
+        printer,
+        names,
+        sizes: Map::default(),
+        plan: &plans[0],
+        passes: 0,
+        is_early: false,
+    };
     let prepare = writer.prepare(compiled, &hoisted);
     let evaluate = writer.evaluate(&cases, &plans, &hoisted);
 
@@ -38,9 +51,9 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
         Some(quote!(const #name: usize = #most;))
     };
     let kept = most("KEPT", |plan| plan.kept.len());
-    let early = most("EARLY", |plan| plan.early.len());
+    let early = most("EARLY", |plan| plan.early.slots());
+    let stages = most("STAGES", |plan| plan.early.stages());
     let cost = most("COST", |plan| plan.cost as usize);
-    let shows_nan = cases.iter().all(|case| super::nan::always_shows(&case.compiled));
     let shows_nan = shows_nan.then(|| {
         quote!(
             const SHOWS_NAN: bool = true;
@@ -49,6 +62,7 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
     quote! {
         #kept
         #early
+        #stages
         #cost
         #shows_nan
         type Constants = (#(#types,)*);
@@ -66,6 +80,8 @@ struct Writer<'a, 'g> {
     plan: &'a Plan<'g>,
     /// How many passes are written.
     passes: usize,
+    /// Whether the early stages run the statements that are being written.
+    is_early: bool,
 }
 
 impl<'a, 'g> Writer<'a, 'g> {
@@ -122,11 +138,11 @@ impl<'a, 'g> Writer<'a, 'g> {
         let sample = self.printer.sample.clone();
         let scalars =
             (!scalars.is_empty()).then(|| quote!(let [#(#scalars),*] = #sample.scalars();));
-        let has_early = plans.iter().any(|plan| !plan.early.is_empty());
+        let has_early = plans.iter().any(|plan| plan.early.slots() > 0);
         let bodies = cases.iter().zip(plans).map(|(case, plan)| {
             let mut writer = Self { plan, ..self.clone() };
             let mut body =
-                if has_early && plan.early.is_empty() { end_of_early() } else { quote!() };
+                if has_early && plan.early.slots() == 0 { end_of_early() } else { quote!() };
             body.extend(plan.stages.iter().map(|stage| writer.stage(stage, &case.compiled)));
             match case.condition.map(|condition| self.printer.tokens(condition)) {
                 Some(condition) => quote!(if #condition { #body } else),
@@ -146,9 +162,11 @@ impl<'a, 'g> Writer<'a, 'g> {
     fn stage(&mut self, stage: &Stage<'g>, compiled: &Compiled<'g>) -> TokenStream {
         let (plan, sample) = (self.plan, self.printer.sample.clone());
         let (outer, first_pass) = (self.printer.bound.clone(), self.passes);
-        let early = if stage.order == Order::Value { plan.early_statements } else { 0 };
+        let early = if stage.order == Order::Value { plan.early.statements } else { 0 };
         let (early, late) = stage.statements.split_at(early);
+        self.is_early = true;
         let mut code = self.statements(early, &plan.scope.uses);
+        self.is_early = false;
         code.extend((!early.is_empty()).then(end_of_early));
         code.extend(self.statements(late, &plan.scope.uses));
         let rows = row_results(stage.order, &stage.results);
@@ -217,10 +235,11 @@ impl<'a, 'g> Writer<'a, 'g> {
         let sample = self.printer.sample.clone();
         match statement {
             Statement::Let(x) => {
-                if let Some(slot) = self.plan.early.iter().position(|early| early == x) {
-                    let (slot, value) = (Literal::usize_unsuffixed(slot), self.printer.tokens(*x));
+                if let Some((slot, stage)) = self.plan.early.slot_of(*x) {
+                    let [slot, stage] = [slot, stage].map(Literal::usize_unsuffixed);
+                    let value = self.printer.tokens(*x);
                     let name = self.bind(*x);
-                    return quote!(let #name = #sample.early(#slot, #[inline(always)] || #value););
+                    return quote!(let #name = #sample.early::<#stage>(#slot, #[inline(always)] || #value););
                 }
                 let is_shared = uses[x] > 1 || results.contains(x) || self.plan.shared.contains(x);
                 self.step(*x, is_shared)
@@ -240,8 +259,11 @@ impl<'a, 'g> Writer<'a, 'g> {
                 quote!(let [#(#names),*] = #sample.#method(#terms);)
             }
             Statement::Guarded { condition, when, body, results } => {
-                let test = self.printer.any(*condition, *when);
-                let ends_in_result = matches!((body.last(), &results[..]), (Some(Statement::Let(x)), [y]) if x == y && !self.plan.early.contains(x));
+                let mut test = self.printer.any(*condition, *when);
+                if self.is_early && !condition.is_uniform() {
+                    test = quote!(!S::EARLY && #test);
+                }
+                let ends_in_result = matches!((body.last(), &results[..]), (Some(Statement::Let(x)), [y]) if x == y && self.plan.early.slot_of(*x).is_none());
                 let body = &body[..body.len() - usize::from(ends_in_result)];
                 let body: TokenStream =
                     body.iter().map(|inner| self.statement(inner, uses, results)).collect();

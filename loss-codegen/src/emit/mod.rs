@@ -3,6 +3,7 @@
 mod api;
 mod cases;
 mod docs;
+mod early;
 mod expression;
 mod kernel;
 mod nan;

@@ -1,5 +1,6 @@
 //! Decides what is computed once a call, once a sample, and in which pass over the rows.
 
+use super::early::{self, Early};
 use crate::Compiled;
 use crate::graph::{Expr, Level, Map, Op, Set, Zero, below, reach};
 use crate::schedule::{Scope, Statement};
@@ -9,10 +10,6 @@ use loss_formula::InputKind;
 const WORTH_KEEPING: u32 = 8;
 /// A term of parameters may stay where it is used if it is plain arithmetic on so many nodes.
 const SMALL_TERM: usize = 7;
-
-/// A function that costs this much is worth a loop of its own. The runtime has room for so many.
-const WORTH_A_HEAD_START: u32 = 12;
-const MOST_EARLY: usize = 8;
 
 /// The part of the kernel that gives one kind of result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,10 +50,7 @@ pub(super) struct Plan<'g> {
     pub kept: Map<'g, (usize, Order)>,
     /// The instructions of the value and the gradient, or 0 if they have no costly function.
     pub cost: u32,
-    /// The costly functions that need no other, which a kernel may compute ahead of the rest.
-    pub early: Vec<Expr<'g>>,
-    /// How many of the value's statements that takes.
-    pub early_statements: usize,
+    pub early: Early<'g>,
     /// What needs a variable although only one node uses it: a loop or a test reads it too.
     pub shared: Set<'g>,
 }
@@ -71,7 +65,9 @@ impl<'g> Plan<'g> {
 
         let per_sample =
             |results: &[Expr<'g>]| results.iter().flat_map(|&x| outside_rows(x)).collect();
-        let roots: Vec<Vec<_>> = stages.iter().map(|stage| per_sample(&stage.1)).collect();
+        let mut roots: Vec<Vec<_>> = stages.iter().map(|stage| per_sample(&stage.1)).collect();
+        let twins = early::twins(&roots[0], &roots[1]);
+        roots[0].extend(twins);
         let scope = Scope::new(&roots.concat(), |x| match x.op() {
             _ if is_hoisted(x) => vec![],
             Op::Reduce(_, row) => outside_rows(row),
@@ -81,21 +77,13 @@ impl<'g> Plan<'g> {
         let mut hoisted: Vec<_> = scope.uses.keys().copied().filter(|&x| is_hoisted(x)).collect();
         hoisted.sort();
         let (kept, shared) = (Map::default(), scope.guards().collect());
-        let (passes, early, early_statements) = (Vec::new(), Vec::new(), 0);
-        let mut costly = below(compiled.gradient.iter().copied().chain([compiled.value]));
-        let cost = costly.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
-        costly.retain(|&x| is_costly(x));
-        let mut plan = Self {
-            hoisted,
-            scope,
-            stages: Vec::new(),
-            passes,
-            kept,
-            cost: if costly.is_empty() { 0 } else { cost },
-            early,
-            early_statements,
-            shared,
-        };
+        let first_order = roots[..2].concat();
+        let nodes = below(compiled.gradient.iter().copied().chain([compiled.value]));
+        let cost = nodes.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
+        let cost = if nodes.iter().any(|&x| early::is_costly(x)) { cost } else { 0 };
+        let (passes, early) = Default::default();
+        let mut plan =
+            Self { hoisted, scope, stages: Vec::new(), passes, kept, cost, early, shared };
 
         let (mut done, mut offered) = (Set::default(), Set::default());
         for (at, (order, results)) in stages.into_iter().enumerate() {
@@ -111,28 +99,11 @@ impl<'g> Plan<'g> {
             plan.stages.push(Stage { order, statements, results });
             (done, offered) = before.unwrap_or((done, offered));
         }
-        // The early loop has a sample in each lane, and rows may not lie that way.
+        // An early stage has a sample in each lane, and rows may not lie that way.
         if compiled.value.graph.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
-            plan.find_early(&costly);
+            plan.early = Early::new(&plan.stages[0].statements, &first_order);
         }
         plan
-    }
-
-    fn find_early(&mut self, costly: &[Expr<'g>]) {
-        let (mut found, mut waiting) = (Vec::new(), Set::default());
-        for (index, statement) in self.stages[0].statements.iter().enumerate() {
-            if !can_go_early(statement, &mut found, &mut waiting) || found.len() > MOST_EARLY {
-                break;
-            }
-            if found.len() > self.early.len() {
-                (self.early, self.early_statements) = (found.clone(), index + 1);
-            }
-        }
-        // Without a second costly function behind them, one loop is short enough.
-        let awaited = below(costly.iter().flat_map(|x| x.op().operands()));
-        if !self.early.iter().any(|x| awaited.contains(x)) {
-            (self.early, self.early_statements) = (Vec::new(), 0);
-        }
     }
 
     fn add_passes(
@@ -186,32 +157,6 @@ impl<'g> Plan<'g> {
             scope.unguarded().filter(is_costly).filter(|&x| offered.insert(x)).collect();
         offers.sort();
         self.passes.push(Pass { scope, statements, given, loads, offers });
-    }
-}
-
-fn is_costly(x: Expr<'_>) -> bool {
-    !x.is_uniform() && x.op().cost() >= WORTH_A_HEAD_START
-}
-
-/// Adds a statement's costly functions to `found`, and to `waiting` all that needs one. It is false
-/// if a costly function needs another, or if the lanes decide what is computed.
-fn can_go_early<'g>(
-    statement: &Statement<'g>,
-    found: &mut Vec<Expr<'g>>,
-    waiting: &mut Set<'g>,
-) -> bool {
-    match statement {
-        Statement::Let(x) => {
-            let is_costly = is_costly(*x);
-            let waits = x.op().operands().iter().any(|operand| waiting.contains(operand));
-            found.extend(is_costly.then_some(*x));
-            waiting.extend((is_costly || waits).then_some(*x));
-            !(is_costly && waits)
-        }
-        Statement::Guarded { condition, body, .. } => {
-            condition.is_uniform() && body.iter().all(|inner| can_go_early(inner, found, waiting))
-        }
-        Statement::Pass(_) => false,
     }
 }
 

@@ -4,6 +4,7 @@
 //! differentiating twice is as stable as differentiating once.
 
 use super::{Expr, Range};
+use crate::names::SERIES;
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2};
 
 const INFINITY: f64 = f64::INFINITY;
@@ -45,6 +46,10 @@ pub enum Unary {
     LnCosh,
     /// ln(1 - eˣ)
     Ln1mExp,
+    /// ln(1 - exp(-eˣ)), of the distribution of a smallest extreme value.
+    LnExtremeCdf,
+    /// Its derivative: eˣ / (exp(eˣ) - 1).
+    ExtremeHazard,
     /// √(1 + x) - 1
     Sqrt1pM1,
     /// ln Φ(x)
@@ -179,6 +184,8 @@ impl Unary {
             Fold => entry("fold", 1, Everywhere, Between(-INFINITY, 0.0), |x, _, d| x.exceeds(0.0).select(-1.0, 1.0).times(d)),
             LnCosh => entry("ln_cosh", 50, Everywhere, Between(0.0, INFINITY), |x, _, d| x.call(Tanh).times(d)),
             Ln1mExp => entry("ln_1m_exp", 55, UpTo(0.0), Between(-INFINITY, 0.0), |x, _, d| x.call(Exp).times(d).over(x.call(ExpM1))),
+            LnExtremeCdf => entry("ln_extreme_cdf", 75, Everywhere, Between(-INFINITY, 0.0), |x, _, d| x.call(ExtremeHazard).times(d)),
+            ExtremeHazard => entry("extreme_hazard", 45, Everywhere, Between(0.0, 1.0), |x, y, d| y.times(extreme_hazard_rate(x, y)).times(d)),
             Sqrt1pM1 => entry("sqrt_1p_m1", 15, From(-1.0), Rising(|x| libm::expm1(0.5 * libm::log1p(x))), |x, _, d| d.times(0.5).over((1.0 + x).call(Sqrt))),
             LnNormalCdf => entry("ln_normal_cdf", 70, Everywhere, Between(-INFINITY, 0.0), |x, _, d| x.call(Hazard).times(d)),
             Hazard => entry("hazard", 50, Everywhere, Between(0.0, INFINITY), |x, y, d| -y.times(x.call(HazardExcess).times(d))),
@@ -214,6 +221,15 @@ fn softplus(x: f64) -> f64 {
 /// The derivative of `erf`.
 fn gaussian(x: Expr<'_>) -> Expr<'_> {
     FRAC_2_SQRT_PI * (-(x * x)).call(Unary::Exp)
+}
+
+/// The derivative of ln y, for y = x / (eˣ - 1) and x = eᶻ. It is 1 - x - y, which cancels below z = -2.
+/// There, y's Taylor series up to x¹⁰ leaves less than 10⁻¹⁹.
+fn extreme_hazard_rate<'g>(z: Expr<'g>, y: Expr<'g>) -> Expr<'g> {
+    let x = z.call(Unary::Exp);
+    let divisors = [47_900_160.0, -1_209_600.0, 30_240.0, -720.0, 12.0];
+    let even = divisors.iter().fold(z.number(0.0), |sum, divisor| (sum + 1.0 / divisor) * (x * x));
+    z.number(-2.0).exceeds(z).called(SERIES).select(-0.5 * x - even, 1.0 - x - y)
 }
 
 /// From the arguments, the result and the arguments' derivatives.

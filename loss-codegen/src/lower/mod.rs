@@ -9,7 +9,7 @@ use crate::algebra::constant;
 use crate::graph::{Along, Binary, Expr, Level, Map, Op, Reduce, Set, Unary, Zero, below};
 use crate::names::EXTREME;
 use loss_formula::Comparison;
-use softmax::{Softmax, is_lower};
+use softmax::{Softmax, is_lower, largest_of, root_of};
 use std::f64::consts::LN_2;
 
 const INFINITY: f64 = f64::INFINITY;
@@ -26,6 +26,8 @@ pub(crate) struct Lowering<'g> {
     above: Map<'g, Expr<'g>>,
     /// The arguments of which the value or the gradient takes `exp_m1`.
     less_one: Set<'g>,
+    /// The logits of whose probabilities the value or the gradient takes the square root.
+    rooted: Set<'g>,
 }
 
 impl<'g> Lowering<'g> {
@@ -55,6 +57,7 @@ impl<'g> Lowering<'g> {
             .iter()
             .filter_map(|x| x.argument_of(Unary::ExpM1).or(x.argument_of(Unary::Ln1mExp)))
             .collect();
+        let rooted = first_order.iter().filter_map(|&x| root_of(x)).collect();
         let decisive = first_order.into_iter().flat_map(|x| match x.op() {
             Op::Compare(_, a, b) => vec![a, b],
             Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
@@ -66,6 +69,7 @@ impl<'g> Lowering<'g> {
             exact: below(decisive).into_iter().collect(),
             above,
             less_one,
+            rooted,
         }
     }
 
@@ -86,6 +90,15 @@ impl<'g> Lowering<'g> {
         self.lowered[&root]
     }
 
+    /// Lowers a derivative, whose sign may then go where it costs nothing.
+    pub fn derivative(&mut self, root: Expr<'g>) -> Expr<'g> {
+        let x = self.lower(root);
+        match x.op() {
+            Op::Neg(a) if a.is_row() => negated_result(a, 3).unwrap_or(x),
+            _ => x,
+        }
+    }
+
     /// `r / c` must be 1 on the boundary `abs(r) <= c`, although no condition holds the quotient.
     fn is_exact(&self, quotient: Expr<'g>) -> bool {
         let is_compared = |x: &Expr<'g>| self.exact.contains(x);
@@ -95,10 +108,18 @@ impl<'g> Lowering<'g> {
             || quotient.op().operands().iter().all(|x| is_compared(x) && !is_norm(x))
     }
 
+    /// The softmax of logits that have been lowered.
+    fn softmax(&self, logits: Expr<'g>) -> Softmax<'g> {
+        Softmax::of(self.lowered[&logits], self.rooted.contains(&logits))
+    }
+
     fn node(&self, old: Expr<'g>) -> Expr<'g> {
         let graph = old.graph;
         let new = |x: Expr<'g>| self.lowered[&x];
         let by_reciprocal = |a: Expr<'g>, b: Expr<'g>| b.level() < a.level() && !self.is_exact(old);
+        if let Some(logits) = root_of(old).filter(|logits| self.rooted.contains(logits)) {
+            return self.softmax(logits).root();
+        }
         match (old.op().map(new), old.op()) {
             (Op::Detached(i), _) => graph.node(Op::Input(i)),
             (Op::Div(a, b), _) if by_reciprocal(a, b) && !is_integral(b) => {
@@ -120,7 +141,7 @@ impl<'g> Lowering<'g> {
             (Op::Sub(a, _), Op::Sub(_, b))
                 if matches!(b.op(), Op::Reduce(Reduce::LogSumExp, _)) =>
             {
-                let softmax = Softmax::of(new(b.op().operands()[0]));
+                let softmax = self.softmax(b.op().operands()[0]);
                 (a - softmax.top) - softmax.ln_total()
             }
             (Op::Unary(function, x), Op::Unary(_, before)) => {
@@ -140,17 +161,22 @@ impl<'g> Lowering<'g> {
             (Op::Reduce(Reduce::Sum, row), Op::Reduce(_, before)) => match before.op() {
                 // This saves the pass that would wait for the total.
                 Op::Along(Along::LogSoftmax, logits) => {
-                    let softmax = Softmax::of(new(logits));
+                    let softmax = self.softmax(logits);
                     softmax.shifted.reduce(Reduce::Sum) - graph.node(Op::Len) * softmax.ln_total()
                 }
                 _ => row.reduce(Reduce::Sum),
             },
-            (Op::Reduce(Reduce::LogSumExp, row), _) => {
-                let softmax = Softmax::of(row);
+            (_, Op::Reduce(Reduce::Max, row)) if largest_of(row).is_some() => {
+                let (logits, is_probability) = largest_of(row).expect("it was just found");
+                let softmax = self.softmax(logits);
+                if is_probability { softmax.share() } else { -softmax.others() }
+            }
+            (_, Op::Reduce(Reduce::LogSumExp, logits)) => {
+                let softmax = self.softmax(logits);
                 softmax.top + softmax.ln_total()
             }
             (Op::Reduce(Reduce::Norm, row), _) => norm(row),
-            (Op::Along(kind, row), _) => Softmax::of(row).form(kind),
+            (_, Op::Along(kind, logits)) => self.softmax(logits).form(kind),
             (op, _) => graph.make(op),
         }
     }
@@ -189,6 +215,7 @@ fn product<'g>(zero: Zero, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
             w * x
         }
         (Zero::Neither, ..) => a * b,
+        (_, Op::Neg(a), _) => -product(zero, a, b),
         (Zero::First, ..) if a.is_uniform() && b.is_uniform() => a.equals(0.0).select(0.0, a * b),
         (Zero::First, ..) => a.graph.node(Op::Mul(zero, a, b)),
         (Zero::Either, ..) => (a.equals(0.0) | b.equals(0.0)).select(0.0, a * b),
@@ -202,6 +229,18 @@ fn negated(x: Expr<'_>, level: Level, depth: usize) -> Option<Expr<'_>> {
         _ if x.level() < level => Some(-x),
         Op::Neg(a) => Some(a),
         Op::Sub(a, b) if a.level() < level => Some(b - a),
+        Op::Select(condition, a, b) => Some(condition.select(inner(a)?, inner(b)?)),
+        _ => None,
+    }
+}
+
+/// As [`negated`], but 0 may keep its sign.
+fn negated_result(x: Expr<'_>, depth: usize) -> Option<Expr<'_>> {
+    let inner = |x| negated_result(x, depth.checked_sub(1)?);
+    match x.op() {
+        _ if !x.is_row() => Some(-x),
+        Op::Sub(a, b) => Some(b - a),
+        Op::Mul(zero, k, a) if !k.is_row() => Some(x.graph.node(Op::Mul(zero, -k, a))),
         Op::Select(condition, a, b) => Some(condition.select(inner(a)?, inner(b)?)),
         _ => None,
     }
@@ -287,6 +326,14 @@ fn unary(function: Unary, x: Expr<'_>) -> Expr<'_> {
             let (is_near, small) = (x.exceeds(-LN_2), x.call(ExpBesideM1));
             let rest = is_near.select(-x.call(ExpM1), 1.0 - small);
             rest.call(Ln) + is_near.select(0.0, (1.0 - rest) - small)
+        }
+        LnExtremeCdf | ExtremeHazard => {
+            // Beyond these bounds the hazard is 1 or 0, and the logarithm is x or 0.
+            let rate = x.call(Exp).call2(Binary::Max, ORDINARY[0]).call2(Binary::Min, ORDINARY[1]);
+            if function == ExtremeHazard {
+                return -(rate * (-rate).call(ExpBesideM1) / (-rate).call(ExpM1));
+            }
+            x.number(-60.0).exceeds(x).called(EXTREME).select(x, unary(Ln1mExp, -rate))
         }
         Sqrt1pM1 => x.equals(INFINITY).select(INFINITY, x / (1.0 + (1.0 + x).call(Sqrt))),
         LnNormalCdf | Hazard | HazardExcess => normal_tail(function, x),

@@ -1,6 +1,6 @@
 //! A softmax, spelled out in passes over its row.
 
-use crate::graph::{Along, Expr, Reduce, Unary};
+use crate::graph::{Along, Expr, Op, Reduce, Unary};
 use loss_formula::Comparison;
 
 /// Where an element is not the largest of its row. That holds of NaN, so that NaN passes.
@@ -19,11 +19,17 @@ pub(super) struct Softmax<'g> {
 }
 
 impl<'g> Softmax<'g> {
-    pub fn of(logits: Expr<'g>) -> Self {
+    /// If `by_root`, each term is the square of its [`Self::root`]'s, which spares an exponential.
+    pub fn of(logits: Expr<'g>, by_root: bool) -> Self {
         let top = logits.reduce(Reduce::Max).called("top");
         let is_lower = is_lower(logits, top);
         let shifted = is_lower.select(logits - top, 0.0).called("shifted");
-        let term = shifted.call(Unary::ExpNonpositive).called("term");
+        let term = if by_root {
+            root(shifted) * root(shifted)
+        } else {
+            shifted.call(Unary::ExpNonpositive)
+        };
+        let term = term.called("term");
         let ties = is_lower.select(0.0, 1.0).reduce(Reduce::Sum).called("ties");
         let lower = is_lower.select(term, 0.0).reduce(Reduce::Sum).called("lower");
         Self { top, is_lower, shifted, term, rest: (lower + (ties - 1.0)).called("rest") }
@@ -33,13 +39,50 @@ impl<'g> Softmax<'g> {
         self.rest.call(Unary::Ln1p).called("ln_total")
     }
 
+    /// The largest probability.
+    pub fn share(&self) -> Expr<'g> {
+        (1.0 / (1.0 + self.rest)).called("share")
+    }
+
+    /// The sum of all other probabilities.
+    pub fn others(&self) -> Expr<'g> {
+        self.rest * self.share()
+    }
+
+    /// The square roots of the probabilities, also where those underflow.
+    pub fn root(&self) -> Expr<'g> {
+        root(self.shifted) * self.share().call(Unary::Sqrt)
+    }
+
     pub fn form(&self, kind: Along) -> Expr<'g> {
-        let share = (1.0 / (1.0 + self.rest)).called("share");
-        let probability = (self.term * share).called("probability");
+        let probability = (self.term * self.share()).called("probability");
         match kind {
             Along::Softmax => probability,
             Along::LogSoftmax => self.shifted - self.ln_total(),
-            Along::Complement => self.is_lower.select(1.0 - probability, self.rest * share),
+            Along::Complement => self.is_lower.select(1.0 - probability, self.others()),
         }
+    }
+}
+
+fn root(shifted: Expr<'_>) -> Expr<'_> {
+    (0.5 * shifted).call(Unary::ExpNonpositive).called("root")
+}
+
+/// The logits, if this is `exp(log_softmax(logits) / 2)`.
+pub(super) fn root_of(x: Expr<'_>) -> Option<Expr<'_>> {
+    let Op::Mul(_, a, b) = x.argument_of(Unary::Exp)?.op() else { return None };
+    [(a, b), (b, a)].into_iter().find_map(|(half, logs)| match logs.op() {
+        Op::Along(Along::LogSoftmax, logits) if half.is(0.5) => Some(logits),
+        _ => None,
+    })
+}
+
+/// The logits, if the row is their softmax (true) or that less 1 (false).
+pub(super) fn largest_of(row: Expr<'_>) -> Option<(Expr<'_>, bool)> {
+    let (row, is_negated) = if let Op::Neg(row) = row.op() { (row, true) } else { (row, false) };
+    match (row.op(), is_negated) {
+        (Op::Along(Along::Softmax, logits), false) => Some((logits, true)),
+        (Op::Along(Along::Complement, logits), true) => Some((logits, false)),
+        _ => None,
     }
 }

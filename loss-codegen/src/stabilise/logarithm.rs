@@ -3,7 +3,7 @@
 use super::sum::{self, Mixture};
 use crate::algebra::{Product, addends, difference, map_addends};
 use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary};
-use crate::names::{EXTREME, SERIES};
+use crate::names::EXTREME;
 use std::f64::consts::{LN_2, SQRT_2};
 
 /// How many nested logarithms one rewrite may take.
@@ -258,20 +258,9 @@ fn one_minus_exp(a: Expr<'_>, depth: usize) -> Expr<'_> {
         Product::of(term.1).factors.iter().any(|entry| entry.0.argument_of(Unary::Exp).is_some())
     });
     match exponent(size, depth).filter(|_| of_exponentials) {
-        Some(log) => of_extreme_value_cdf(log),
+        Some(log) => log.call(Unary::LnExtremeCdf),
         None => a.call(Unary::Ln1mExp),
     }
-}
-
-/// `ln(1 - exp(-x))` for `x = eᶻ`. Below z = -2 it is `z - x/2 + ln(sinh(x/2) / (x/2))`, and the
-/// first five Taylor terms of that logarithm leave less than 10⁻²⁰.
-fn of_extreme_value_cdf(z: Expr<'_>) -> Expr<'_> {
-    let x = z.call(Unary::Exp);
-    let divisors = [479_001_600.0, -9_676_800.0, 181_440.0, -2880.0, 24.0];
-    let series =
-        divisors.iter().fold(z.number(0.0), |sum, divisor| (sum + 1.0 / divisor) * (x * x));
-    let is_small = z.number(-2.0).exceeds(z).called(SERIES);
-    is_small.select(z + (series - 0.5 * x), (-x).call(Unary::Ln1mExp))
 }
 
 /// Logarithms of sums with 1, and of products that overflow only at extreme arguments.

@@ -4,19 +4,15 @@
 //! has no errors: whatever is out of the ordinary is left to the sweep.
 #![allow(unsafe_code)]
 
-use super::weights::{Divisor, Survey};
+use super::weights::{Divisor, FEW, Survey};
 use super::{Purpose, Request, quotient, sweep};
-use crate::kernel::{
-    Block, FACTORS, GRADIENTS, HESSIANS, Kernel, STREAMS, Upcoming, VALUES, WEIGHTS,
-};
+use crate::kernel::{Block, FACTORS, GRADIENTS, HESSIANS, Kernel, STREAMS, VALUES, WEIGHTS};
 use crate::memory::{MAX_LANES, Stream};
-use crate::sum::{self, Sum};
+use crate::sum::Sum;
 use crate::{Column, Float, Kind};
 use arrayvec::ArrayVec;
 use std::mem::MaybeUninit;
 
-/// What one call of a kernel can sum on the narrowest vectors.
-const MOST_SAMPLES: usize = 2 * sum::STEPS;
 const MOST_ARRAYS: usize = 16;
 
 #[inline]
@@ -30,7 +26,7 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
             .filter(|flat| flat.len() == count)
             .map(|flat| flat.as_ptr().cast_mut())
     };
-    if count > MOST_SAMPLES
+    if count > FEW
         || inputs.predictions.len() != declaration.predictions.len()
         || inputs.data.len() != declaration.data.len()
         || (hessian.is_some() && gradient.is_none())
@@ -84,7 +80,9 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
         group: 1,
         scale: F::nearest(1.0 / derivative_divisor.get()),
         kept: std::ptr::null_mut(),
-        upcoming: Upcoming::none(std::ptr::null()),
+        looks_ahead: false,
+        bypasses_cache: false,
+        upcoming: None,
         streams: [Stream::NULL; STREAMS],
     };
     let mut ones = [[F::nearest(1.0); MAX_LANES], [F::nearest(0.0); MAX_LANES]];
@@ -93,18 +91,14 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
     let mut run = |arrays: &[(usize, *mut F)], samples: usize, present: usize| {
         block.samples = samples;
         let ones = Stream { origin: ones.wrapping_add(MAX_LANES - present), pitch: 0 };
-        (block.streams[WEIGHTS], block.streams[FACTORS]) = (ones, ones);
-        // The weights are the factors too, unless an upstream follows them.
+        block.streams[WEIGHTS] = ones;
         for &(stream, origin) in arrays {
             block.streams[stream] = Stream { origin, pitch: 1 };
-            if stream == WEIGHTS {
-                block.streams[FACTORS] = Stream { origin, pitch: 1 };
-            }
         }
-        total.merge(kernel.run(instructions, &block));
+        kernel.run(instructions, &block)
     };
     if whole > 0 {
-        run(&arrays, whole, lanes);
+        total = run(&arrays, whole, lanes);
     }
     if rest > 0 {
         let mut room = [MaybeUninit::<[F; MAX_LANES]>::uninit(); MOST_ARRAYS];
@@ -120,7 +114,7 @@ pub(super) fn run<F: Float>(kernel: &dyn Kernel<F>, request: &Request<'_, '_, F>
                 }
                 *array = room.as_mut_ptr().cast();
             }
-            run(&copies, lanes, rest);
+            total.merge(run(&copies, lanes, rest));
             for (&(stream, array), &(_, copy)) in arrays.iter().zip(&copies) {
                 if is_output(stream) {
                     array.add(whole).copy_from(copy, rest);

@@ -14,9 +14,12 @@ const LONG_ROW: usize = 64;
 const GROUP_BYTES: usize = 32 << 10;
 /// The copies of a block should fit in this many bytes, so that they stay in the first cache.
 const STAGE_BYTES: usize = 16 << 10;
-/// About a core's second cache. A batch of this size is not worth prefetching, and a longer row would
-/// be evicted before its turn.
-const CACHED_BYTES: usize = 1 << 20;
+/// Arrays up to this size are not worth prefetching.
+const CACHED_BYTES: usize = 512 << 10;
+/// About a core's second cache. A longer row would be evicted before its turn.
+const LONGEST_PREFETCH: usize = 1 << 20;
+/// With arrays of this size, the start of a gradient has left the last cache by the end of the call.
+const UNCACHED_BYTES: usize = 8 << 20;
 /// The most samples in a block of the careful sweep.
 pub(super) const CAREFUL_BLOCK: usize = 128;
 /// Scratch and partial sums may take this much, or 1/256 of the batch's size if that is more.
@@ -66,8 +69,10 @@ pub(super) struct Plan<'a> {
     pub along: bool,
     /// If `along`, how many samples the kernel takes through each pass together.
     pub group: usize,
-    /// Whether the kernel prefetches rows.
+    /// Whether the kernel prefetches.
     pub looks_ahead: bool,
+    /// Whether it may write gradients past the cache.
+    pub bypasses_cache: bool,
     /// A block is a multiple of this many samples.
     pub granule: usize,
     /// The most samples in a block.
@@ -92,6 +97,7 @@ impl<'a> Plan<'a> {
             along: false,
             group: 1,
             looks_ahead: false,
+            bypasses_cache: false,
             granule: 1,
             block: 1,
             band: 1,
@@ -154,8 +160,11 @@ impl<'a> Plan<'a> {
         self.scratch_len = len + job.kernel.kept() * kept_row;
 
         let count = job.geometry.count;
-        self.looks_ahead =
-            row_bytes <= CACHED_BYTES && count.saturating_mul(row_bytes) > CACHED_BYTES;
+        let bytes = count.saturating_mul(row_bytes.max(size_of::<F>()));
+        self.looks_ahead = row_bytes <= LONGEST_PREFETCH && bytes > CACHED_BYTES;
+        let mut outputs = self.slots.iter().filter(|slot| slot.is_output());
+        self.bypasses_cache =
+            bytes >= UNCACHED_BYTES && outputs.all(|slot| slot.route == Route::Direct);
         let spare = SPARE_BYTES.max(count.saturating_mul(width) / 128 * size_of::<F>());
         let most_segments = match self.summed {
             0 => usize::MAX,

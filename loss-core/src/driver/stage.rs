@@ -4,7 +4,7 @@
 use super::Job;
 use super::plan::{Plan, Route, Slot};
 use crate::Float;
-use crate::kernel::{Block, FACTORS, STREAMS, Upcoming, WEIGHTS};
+use crate::kernel::{Block, STREAMS, Upcoming, WEIGHTS};
 use crate::memory::{MAX_LANES, Stream, Transfer};
 use crate::sum::{STEPS, Sum};
 use std::mem::MaybeUninit;
@@ -46,7 +46,9 @@ pub(super) fn with_stage<'a, F: Float>(
             group: plan.group,
             scale,
             kept,
-            upcoming: Upcoming::none(scratch),
+            looks_ahead: plan.looks_ahead,
+            bypasses_cache: false,
+            upcoming: None,
             streams: [Stream::NULL; STREAMS],
         };
         let mut stage = Stage { job, plan, scratch, block, first: 0, count: 0 };
@@ -125,9 +127,7 @@ impl<'a, F: Float> Stage<'a, F> {
 
         let ones = if padding == 0 { 0 } else { MAX_LANES - self.count };
         self.block.streams[WEIGHTS] = Stream { origin: self.scratch.wrapping_add(ones), pitch: 0 };
-        let mut has_factors = false;
         for slot in &self.plan.slots {
-            has_factors |= slot.stream == FACTORS;
             self.block.streams[slot.stream] = match &slot.place {
                 Some(place) if slot.route == Route::Direct && padding == 0 => {
                     let is_by_sample = along || slot.stream >= WEIGHTS;
@@ -146,13 +146,9 @@ impl<'a, F: Float> Stage<'a, F> {
                 _ => self.copy_of(slot),
             };
         }
-        if self.plan.looks_ahead
-            && let Some(upcoming) = self.upcoming()
-        {
-            self.block.upcoming = upcoming;
-        }
-        if !has_factors {
-            self.block.streams[FACTORS] = self.block.streams[WEIGHTS];
+        self.block.bypasses_cache = self.plan.bypasses_cache && padding == 0;
+        if self.plan.looks_ahead {
+            self.block.upcoming = self.upcoming();
         }
     }
 
@@ -164,8 +160,8 @@ impl<'a, F: Float> Stage<'a, F> {
             let place = slot.place.as_ref().filter(|place| place.is_packed::<F>())?;
             Some(place.address::<F>(if slot.is_output() { self.first } else { next }).cast_const())
         });
-        let mut upcoming = Upcoming { starts: [rows.next()?; _], goes_on: true };
-        upcoming.starts[1..].iter_mut().zip(rows).for_each(|(start, row)| *start = row);
+        let mut upcoming = [rows.next()?; _];
+        upcoming[1..].iter_mut().zip(rows).for_each(|(start, row)| *start = row);
         Some(upcoming)
     }
 

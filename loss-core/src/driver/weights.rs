@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// Weights that must be converted are read this many at a time.
 const CHUNK: usize = 1024;
+/// What one scan, or one call of a kernel, can sum on the narrowest vectors.
+pub(super) const FEW: usize = 2 * sum::STEPS;
 /// Surveying this many bytes of weights costs about as much as an element of the cheapest loss.
 const CHEAP_BYTES: usize = 32;
 /// A total that overflows is taken in units of 2 to this power, which no count of samples reaches.
@@ -69,6 +71,13 @@ impl Survey {
     pub fn of(inputs: &Inputs<'_>, geometry: &Geometry<'_>, pace: Pace) -> Result<Self, Error> {
         let Some(weights) = inputs.weights else { return Ok(Self::of_ones(geometry.count)) };
         let (place, instructions) = (weights.place(false), inputs.instructions);
+        if geometry.count <= FEW
+            && let Some(survey) = (weights.as_flat::<f32>())
+                .and_then(|flat| Self::of_flat(instructions, flat))
+                .or_else(|| Self::of_flat(instructions, weights.as_flat::<f64>()?))
+        {
+            return Ok(survey);
+        }
         // The order matters only for naming a bad weight.
         let reordered = (weights.axes().len() > 1).then(|| weights.in_memory_order());
         let quickest = reordered.as_ref().map_or(place, |weights| weights.place(false));
@@ -89,7 +98,7 @@ impl Survey {
         Self { total: Divisor::new(count as f64), smallest: 1.0 }
     }
 
-    /// For no more weights than one vector can sum. `None` if one is bad or they overflow.
+    /// For up to [`FEW`] weights. `None` if one is bad or they overflow.
     #[cfg_attr(optimised, inline(always))]
     pub fn of_flat<G: Float>(instructions: InstructionSet, weights: &[G]) -> Option<Self> {
         Self::of_extent(instructions.run(Scan(weights)))
@@ -101,10 +110,15 @@ impl Survey {
         is_valid.then_some(Self { total: Divisor::new(total.get()), smallest })
     }
 
+    #[inline]
+    pub fn is_weightless(&self) -> bool {
+        self.total.scaled == 0.0
+    }
+
     /// What the reduction divides by.
     #[cfg_attr(optimised, inline(always))]
     pub fn divisor(&self, inputs: &Inputs<'_>) -> Result<Divisor, Error> {
-        let is_weightless = self.total.scaled == 0.0;
+        let is_weightless = self.is_weightless();
         match inputs.reduction {
             Reduction::Mean if !is_weightless => Ok(self.total),
             Reduction::Mean | Reduction::Sum => Ok(Divisor::ONE),

@@ -10,32 +10,20 @@ pub(crate) const HESSIANS: usize = GRADIENTS + MAX_PREDICTIONS;
 pub(crate) const VALUES: usize = HESSIANS + MAX_PREDICTIONS;
 /// A sample is absent where its weight is 0.
 pub(crate) const WEIGHTS: usize = VALUES + 1;
-/// Derivatives are multiplied by these, and by [`Block::scale`].
+/// Derivatives are multiplied by these, or by the weights if this stream is null, and by
+/// [`Block::scale`].
 pub(crate) const FACTORS: usize = WEIGHTS + 1;
 pub(crate) const STREAMS: usize = FACTORS + 1;
 
 /// Packed rows that will be needed soon, for the kernel to prefetch: an element of each for every
 /// element of its own rows. They may lie anywhere.
-#[derive(Clone, Copy)]
-pub(crate) struct Upcoming<F> {
-    pub starts: [*const F; 4],
-    /// If not, the kernel asks for the starts again and again, which is cheaper than a test.
-    pub goes_on: bool,
-}
-
-impl<F> Upcoming<F> {
-    /// Nothing to fetch. A prefetch of an unmapped address is slow, so it names one in the cache.
-    #[inline]
-    pub fn none(cached: *const F) -> Self {
-        Self { starts: [cached; 4], goes_on: false }
-    }
-}
+pub(crate) type Upcoming<F> = [*const F; 4];
 
 /// Some samples in the kernel's float type.
 ///
 /// Element `j` of sample `s` lies at `s * pitch + j` if the lanes run `along` the rows, and
 /// otherwise at `j * pitch + s`. Its weight and its factor lie at `s * pitch` in both cases, so
-/// that a pitch of 0 repeats one vector.
+/// that a pitch of 0 repeats one vector. Unless `along`, that pitch is 0 or 1.
 ///
 /// Whoever makes a block promises that all those places can be read, or for outputs written, in
 /// every stream that the kernel's signature and order use.
@@ -51,6 +39,10 @@ pub struct Block<F> {
     pub(crate) scale: F,
     /// For each kept row, of each sample of a group, a vector per step along it.
     pub(crate) kept: *mut F,
-    pub(crate) upcoming: Upcoming<F>,
+    /// Whether the batch is too large for the cache, so that prefetching pays.
+    pub(crate) looks_ahead: bool,
+    /// Whether the gradients are so large that they should go straight to memory.
+    pub(crate) bypasses_cache: bool,
+    pub(crate) upcoming: Option<Upcoming<F>>,
     pub(crate) streams: [Stream<F>; STREAMS],
 }

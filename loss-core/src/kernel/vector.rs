@@ -11,6 +11,7 @@ mod group;
 mod pass;
 mod rows;
 mod sample;
+mod traffic;
 
 pub(super) use pass::run;
 
@@ -18,23 +19,25 @@ use super::signature::{self, Signature, is_valid};
 use super::{Block, FACTORS, GRADIENTS, VALUES, WEIGHTS};
 use crate::formula::{Formula, Sample};
 use crate::lanes::Adding;
-use crate::memory::{load, prefetch, store};
+use crate::memory::{load, store, store_uncached};
 use crate::{Float, Hardware, Kind, Mask, Real};
 use group::Group;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-/// How many bytes ahead the streams are prefetched.
-const AHEAD: usize = 3072;
-const CACHE_LINE: usize = 64;
-/// How many vectors are computed early at a time.
-const EARLY_ROOM: usize = 32;
-/// In place of an order, for the loop that computes them.
-const EARLY: u8 = u8::MAX;
+/// How many vectors a stage runs ahead of the next.
+const LEAD: usize = 2;
+/// The limits of [`Formula::STAGES`] and [`Formula::EARLY`].
+const MOST_STAGES: usize = 3;
+const MOST_EARLY: usize = 8;
+/// How many vectors' early results there is room for.
+const IN_FLIGHT: usize = (MOST_STAGES * LEAD + 1).next_power_of_two();
+/// In place of an order, for the first early stage. The others follow it.
+const EARLY: u8 = 0x80;
 
-/// Whether it has few inputs and much to do, which leaves a CPU too few loads and steps in flight.
-const fn is_costly<T: Formula>() -> bool {
-    T::COST > 0 && signature::of::<T>().rows.len == 0 && signature::of::<T>().scalars.len <= 4
+/// Whether it has so few inputs that one register of each leaves a CPU too few loads in flight.
+const fn has_few_inputs<T: Formula>() -> bool {
+    signature::of::<T>().rows.len == 0 && signature::of::<T>().scalars.len <= 4
 }
 
 struct Lanewise<T, V: Hardware, const ORDER: u8, const ALONG: bool> {
@@ -43,8 +46,9 @@ struct Lanewise<T, V: Hardware, const ORDER: u8, const ALONG: bool> {
     token: V::Token,
     /// The first sample in the lanes.
     sample: usize,
-    gap: usize,
-    /// The slots of their early results.
+    /// The first in their second register, if they have two and do not run along the rows.
+    second: usize,
+    /// The slots of early results, which vectors take in turn.
     early: *mut MaybeUninit<Real<V>>,
     /// 0, 1, 2, … along the lanes.
     ramp: Real<V>,
@@ -73,13 +77,13 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     const SIGNATURE: &'static Signature = signature::of::<T>();
 
     #[cfg_attr(optimised, inline(always))]
-    fn new(token: V::Token, block: &Block<F>, sample: usize, gap: usize) -> Self {
+    fn new(token: V::Token, block: &Block<F>, sample: usize, second: usize) -> Self {
         let zero = V::fill(token, F::nearest(0.0));
         Self {
             block: Block { group: block.group.min(V::LEN), ..*block },
             token,
             sample,
-            gap,
+            second,
             early: std::ptr::null_mut(),
             ramp: if ALONG { V::from_fn(token, |lane| F::nearest(lane as f64)) } else { zero },
             present: zero.eq(zero),
@@ -105,7 +109,12 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         }
         let weight = self.read(WEIGHTS, 0);
         if ORDER >= super::GRADIENT {
-            self.factor = self.read(FACTORS, 0) * V::fill(self.token, self.block.scale);
+            let mut factor = weight;
+            if !self.block.streams[FACTORS].is_null() {
+                unlikely();
+                factor = self.read(FACTORS, 0);
+            }
+            self.factor = factor * V::fill(self.token, self.block.scale);
         }
         self.present = weight.ne(0.0);
         if ALONG {
@@ -117,8 +126,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
 
     #[cfg_attr(optimised, inline(always))]
     fn advance(&mut self) {
-        self.sample += if ALONG { self.block.group } else { V::LEN };
-        self.early = self.early.wrapping_add(T::EARLY);
+        self.sample = self.sample.wrapping_add(if ALONG { self.block.group } else { V::LEN });
     }
 
     #[cfg_attr(optimised, inline(always))]
@@ -126,47 +134,12 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         let Signature { scalars, rows, .. } = Self::SIGNATURE;
         let bound = if rows.len > 0 { self.row_len() } else { self.splat(f64::INFINITY) };
         (self.valid, self.is_first_pass, self.is_first_sum) = (None, true, true);
-        self.fetched = usize::from(self.block.upcoming.goes_on) * self.sample * self.block.row_len;
+        self.fetched = self.sample * self.block.row_len;
         for scalar in 0..scalars.len {
             let kind = scalars.items[scalar].kind;
             if !T::SHOWS_NAN || matches!(kind, Kind::Bool | Kind::Index) {
                 self.require(0, is_valid(kind, self.scalar(scalar), bound));
             }
-        }
-    }
-
-    /// Asks for inputs beyond those that the early loop has read.
-    #[cfg_attr(optimised, inline(always))]
-    fn fetch_inputs(&self) {
-        if const { is_costly::<T>() } {
-            let ahead = AHEAD + EARLY_ROOM.checked_div(T::EARLY).unwrap_or(0) * size_of::<V>();
-            for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
-                let inputs = self.block.streams[scalar.argument];
-                Self::fetch(inputs.at(scalar.element, self.sample).wrapping_byte_add(ahead));
-            }
-        }
-    }
-
-    /// Asks for the weights and the gradients beyond a sample. It falls to the early loop if there
-    /// is one, so that memory is at work during both.
-    #[cfg_attr(optimised, inline(always))]
-    fn fetch_others(&self, sample: usize) {
-        if const { is_costly::<T>() } {
-            for scalar in &Self::SIGNATURE.scalars.items[..Self::SIGNATURE.scalars.len] {
-                if ORDER >= super::GRADIENT && scalar.argument < T::DECLARATION.predictions.len() {
-                    let gradients = self.block.streams[GRADIENTS + scalar.argument];
-                    Self::fetch(gradients.at(scalar.element, sample).wrapping_byte_add(AHEAD));
-                }
-            }
-            Self::fetch(self.block.streams[WEIGHTS].at(sample, 0).wrapping_byte_add(AHEAD));
-        }
-    }
-
-    /// Asks for a vector.
-    #[cfg_attr(optimised, inline(always))]
-    fn fetch(place: *const F) {
-        for line in 0..size_of::<V>().div_ceil(CACHE_LINE) {
-            prefetch(place.wrapping_byte_add(line * CACHE_LINE));
         }
     }
 
@@ -181,6 +154,9 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
             None => self.value,
         };
         if !self.block.streams[VALUES].is_null() {
+            if ORDER > super::VALUE {
+                unlikely();
+            }
             self.write(VALUES, 0, self.present.select(value, 0.0));
         }
         value
@@ -196,10 +172,12 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     /// Where the register that starts at `lane` has an element of its samples, unless `ALONG`.
     #[cfg_attr(optimised, inline(always))]
     fn place(&self, stream: usize, element: usize, lane: usize) -> *mut F {
-        let sample = self.sample + lane / V::Register::LEN * self.gap;
+        let sample = if lane == 0 { self.sample } else { self.second };
+        let lines = self.block.streams[stream];
         match stream {
-            WEIGHTS | FACTORS => self.block.streams[stream].at(sample, 0),
-            _ => self.block.streams[stream].at(element, sample),
+            // The pitch is 0 or 1, and a mask is cheaper than a product.
+            WEIGHTS | FACTORS => lines.at(0, sample & lines.pitch.wrapping_neg() as usize),
+            _ => lines.at(element, sample),
         }
     }
 
@@ -259,6 +237,22 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
         assert!(scalar < Self::SIGNATURE.scalars.len);
         let scalar = &Self::SIGNATURE.scalars.items[scalar];
         let weighted = self.weighted(derivative, Some(self.present));
-        self.write(Self::output(first, scalar.argument), scalar.element, weighted);
+        let stream = Self::output(first, scalar.argument);
+        if const { traffic::may_bypass_cache::<T>(ORDER) } && self.block.bypasses_cache {
+            // SAFETY: the block vouches for the place, and the pass for its alignment and the flush.
+            return V::each_register(
+                weighted,
+                #[cfg_attr(optimised, inline(always))]
+                |register, lane| unsafe {
+                    store_uncached(register, self.place(stream, scalar.element, lane))
+                },
+            );
+        }
+        self.write(stream, scalar.element, weighted);
     }
 }
+
+/// Moves a branch out of the loop's way.
+#[cold]
+#[inline]
+fn unlikely() {}

@@ -12,16 +12,45 @@ use fearless_simd::{Bytes, ExtractToken, Simd, SimdBase, SimdInto, kernel, u8x64
 /// NaN below 0, and a positive mantissa at -0.
 const SIGN: i32 = _MM_MANT_SIGN_NAN | _MM_MANT_SIGN_ZERO;
 
-kernel!(
-    #[cfg_attr(optimised, inline(always))]
-    fn scale_register<const SINGLE: bool>(_token: Avx512, a: __m512i, n: __m512i) -> __m512i {
-        if SINGLE {
-            _mm512_castps_si512(_mm512_scalef_ps(_mm512_castsi512_ps(a), _mm512_castsi512_ps(n)))
-        } else {
-            _mm512_castpd_si512(_mm512_scalef_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(n)))
+/// Of two numbers, the smaller size with the sign of the first.
+const SMALLER_SIZE: i32 = 0b0010;
+
+/// A function of two vectors that is one instruction.
+macro_rules! binary {
+    ($name:ident, $on_registers:ident, $single:expr, $double:expr) => {
+        kernel!(
+            #[cfg_attr(optimised, inline(always))]
+            fn $on_registers<const SINGLE: bool>(
+                _token: Avx512,
+                a: __m512i,
+                b: __m512i,
+            ) -> __m512i {
+                if SINGLE {
+                    _mm512_castps_si512($single(_mm512_castsi512_ps(a), _mm512_castsi512_ps(b)))
+                } else {
+                    _mm512_castpd_si512($double(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b)))
+                }
+            }
+        );
+
+        #[cfg_attr(optimised, inline(always))]
+        pub fn $name<F: Element, S: Simd>(
+            a: Vector<F, S>,
+            b: Vector<F, S>,
+        ) -> Option<Vector<F, S>> {
+            let token = a.0.token().level().as_avx512()?;
+            let result = if F::SINGLE {
+                $on_registers::<true>(token, register(token, a), register(token, b))
+            } else {
+                $on_registers::<false>(token, register(token, a), register(token, b))
+            };
+            Some(vector(token, a, result))
         }
-    }
-);
+    };
+}
+
+binary!(scale, scale_register, _mm512_scalef_ps, _mm512_scalef_pd);
+binary!(bound, bound_register, _mm512_range_ps::<SMALLER_SIZE>, _mm512_range_pd::<SMALLER_SIZE>);
 
 kernel!(
     #[cfg_attr(optimised, inline(always))]
@@ -70,17 +99,6 @@ fn register<F: Element, S: Simd>(token: Avx512, a: Vector<F, S>) -> __m512i {
 fn vector<F: Element, S: Simd>(token: Avx512, like: Vector<F, S>, a: __m512i) -> Vector<F, S> {
     let bytes: u8x64<Avx512> = a.simd_into(token);
     Vector(Bytes::from_bytes(SimdBase::from_slice(like.0.token(), bytes.as_slice())))
-}
-
-#[cfg_attr(optimised, inline(always))]
-pub fn scale<F: Element, S: Simd>(a: Vector<F, S>, n: Vector<F, S>) -> Option<Vector<F, S>> {
-    let token = a.0.token().level().as_avx512()?;
-    let scaled = if F::SINGLE {
-        scale_register::<true>(token, register(token, a), register(token, n))
-    } else {
-        scale_register::<false>(token, register(token, a), register(token, n))
-    };
-    Some(vector(token, a, scaled))
 }
 
 #[cfg_attr(optimised, inline(always))]

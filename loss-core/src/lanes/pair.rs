@@ -82,6 +82,8 @@ impl<L: Bits> Bits for Pair<L> {
             Pair(L::patch(mask.0, rest.0, a.0, b.0, f), L::patch(mask.1, rest.1, a.1, b.1, f));
         fn native_lookup(table: &[f64; 16], index: Self) -> Option<Self> =
             Some(Pair(L::native_lookup(table, index.0)?, L::native_lookup(table, index.1)?));
+        fn native_bound(a: Self, bound: Self) -> Option<Self> =
+            Some(Pair(L::native_bound(a.0, bound.0)?, L::native_bound(a.1, bound.1)?));
         fn native_scale(a: Self, n: Self) -> Option<Self> =
             Some(Pair(L::native_scale(a.0, n.0)?, L::native_scale(a.1, n.1)?));
     }

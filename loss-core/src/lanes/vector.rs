@@ -95,6 +95,12 @@ impl<F: Element, S: Simd> Bits for Vector<F, S> {
 
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     #[cfg_attr(optimised, inline(always))]
+    fn native_bound(a: Self, bound: Self) -> Option<Self> {
+        if Self::NATIVE_EXPONENTS { super::avx512::bound(a, bound) } else { None }
+    }
+
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    #[cfg_attr(optimised, inline(always))]
     fn native_lookup(table: &[f64; 16], index: Self) -> Option<Self> {
         if Self::NATIVE_EXPONENTS { super::avx512::lookup(table, index) } else { None }
     }

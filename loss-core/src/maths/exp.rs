@@ -1,6 +1,6 @@
 //! eˣ = 2ⁿ·eʳ, with n the integer nearest to x / ln(2).
 //!
-//! Arguments are clamped to where the result saturates, so tails and infinities take no branch.
+//! Arguments are clamped to where the result saturates, or an instruction saturates it, so tails and infinities take no branch.
 
 use super::coefficients::{EXP, EXP_FINE, LN_2, SIXTEENTHS};
 use super::format::{Format, by_type, product_error};
@@ -73,7 +73,14 @@ fn scale<L: Bits, const GROWS: bool>(q: Real<L>, n: Real<L>, bits: Real<L>) -> R
 fn by_table<L: Bits>(x: Real<L>) -> Option<Real<L>> {
     let bits = x.mul_add(LOG2_E, L::ROUNDER / 16.0);
     let n = bits - L::ROUNDER / 16.0;
-    from_table(remainder(x, n), n, bits)
+    from_table(bounded_remainder(x, n)?, n, bits)
+}
+
+/// The remainder of an x that was not clamped. Where that means nothing, any small number serves: the
+/// instruction that scales by 2ⁿ then gives 0, ∞ or NaN.
+#[cfg_attr(optimised, inline(always))]
+fn bounded_remainder<L: Bits>(x: Real<L>, n: Real<L>) -> Option<Real<L>> {
+    L::native_bound(remainder(x, n).0, x.splat(0.5).0).map(Real)
 }
 
 /// eʳ·2ⁿ, where the lowest of `bits` hold 16n.
@@ -87,24 +94,24 @@ fn from_table<L: Bits>(r: Real<L>, n: Real<L>, bits: Real<L>) -> Option<Real<L>>
 
 #[cfg_attr(optimised, inline(always))]
 pub fn exp<L: Bits>(x: Real<L>) -> Real<L> {
-    let x = x.at_least(floor::<L>()).at_most(by_type::<L>(89.0, 710.0));
     if L::NATIVE_EXPONENTS
         && let Some(power) = by_table(x)
     {
         return power;
     }
+    let x = x.at_least(floor::<L>()).at_most(by_type::<L>(89.0, 710.0));
     let (n, bits) = octave(x, depth::<L>());
     scale::<L, true>(exp_m1_near_zero(remainder(x, n)), n, bits)
 }
 
 #[cfg_attr(optimised, inline(always))]
 pub fn exp_nonpositive<L: Bits>(x: Real<L>) -> Real<L> {
-    let x = x.at_least(floor::<L>());
     if L::NATIVE_EXPONENTS
         && let Some(power) = by_table(x)
     {
         return power;
     }
+    let x = x.at_least(floor::<L>());
     let (n, bits) = octave(x, depth::<L>());
     scale::<L, false>(exp_m1_near_zero(remainder(x, n)), n, bits)
 }
@@ -143,6 +150,11 @@ pub const OCTAVES: Table<2, 2> = Table { single: [-155.0, 131.0], double: [-1080
 /// eˣ and eˣ - 1 from one polynomial. The optimiser joins two calls that each take one of them.
 #[cfg_attr(optimised, inline(always))]
 pub fn exp_and_m1<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
+    if L::NATIVE_EXPONENTS
+        && let Some(both) = native_exp_and_m1(x)
+    {
+        return both;
+    }
     let clamped = x.at_least(floor::<L>()).at_most(by_type::<L>(89.0, 710.0));
     let (n, bits) = octave(clamped, depth::<L>());
     let q = exp_m1_near_zero(remainder(clamped, n));
@@ -150,6 +162,16 @@ pub fn exp_and_m1<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
     let power = power_of_two((n.at_least(-60.0) + (L::ROUNDER + L::BIAS - 1.0)).0);
     let half = power.mul_add(q, power - 0.5);
     (scale::<L, true>(q, n, bits), x.abs().lt(0.25 * L::SPACING).select(x, half + half))
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn native_exp_and_m1<L: Bits>(x: Real<L>) -> Option<(Real<L>, Real<L>)> {
+    let (n, _) = octave(x, 0.0);
+    let q = exp_m1_near_zero(bounded_remainder(x, n)?);
+    let whole = Real(L::native_scale((q + 1.0).0, n.0)?);
+    // Beyond 60 octaves, one of the two terms is lost beside the other.
+    let power = Real(L::native_scale(x.splat(1.0).0, n.at_least(-60.0).0)?);
+    Some((whole, n.lt(60.0).select(power.mul_add(q, power - 1.0).copysign(x), whole)))
 }
 
 #[cfg_attr(optimised, inline(always))]

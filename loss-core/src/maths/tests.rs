@@ -114,6 +114,7 @@ pub(crate) use in_both_floats;
 in_both_floats! {
     functions_are_within_their_bounds
     a_lane_ignores_its_neighbours
+    every_function_passes_nan
     uniform_exponents_agree_with_pow
     powf_below_survives_a_lost_power
     pieces_pass_nan_and_zero_factors_cancel
@@ -141,6 +142,12 @@ fn a_lane_ignores_its_neighbours<F: Element>() {
             }
         }
     }
+}
+
+/// The compiler relies on it, to leave inputs unchecked.
+fn every_function_passes_nan<F: Element>() {
+    let case = [Case { point: [f64::NAN, 1.5], nearest: f64::NAN, rest: 0.0 }];
+    assert_none(BOUNDS.iter().flat_map(|&(name, bound)| faults::<F>(name, &case, bound)));
 }
 
 /// Bases whose `y`th powers cover the range of `F`, and the edges.

@@ -8,17 +8,17 @@ use std::f64::consts::FRAC_2_PI;
 
 #[cfg_attr(optimised, inline(always))]
 pub fn sin<L: Bits>(x: Real<L>) -> Real<L> {
-    x.eq(0.0).select(x, wave(x, 0.0, |x, _| libm::sin(x)))
+    x.eq(0.0).select(x, wave::<L, false>(x, |x, _| libm::sin(x)))
 }
 
 #[cfg_attr(optimised, inline(always))]
 pub fn cos<L: Bits>(x: Real<L>) -> Real<L> {
-    wave(x, 1.0, |x, _| libm::cos(x))
+    wave::<L, true>(x, |x, _| libm::cos(x))
 }
 
-/// sin(x + quarters·π/2), from x = n·π/2 + r. `exact` takes the lanes in which r would be inexact.
+/// The sine or the cosine, from x = n·π/2 + r. `exact` takes the lanes in which r would be inexact.
 #[cfg_attr(optimised, inline(always))]
-fn wave<L: Bits>(x: Real<L>, quarters: f64, exact: fn(f64, f64) -> f64) -> Real<L> {
+fn wave<L: Bits, const COSINE: bool>(x: Real<L>, exact: fn(f64, f64) -> f64) -> Real<L> {
     let rounded = x.mul_add(FRAC_2_PI, L::ROUNDER);
     let n = rounded - L::ROUNDER;
     let r = n.mul_add(-HALF_PI.get::<L>(0), x);
@@ -28,11 +28,12 @@ fn wave<L: Bits>(x: Real<L>, quarters: f64, exact: fn(f64, f64) -> f64) -> Real<
     let sine = (r * z).mul_add(SIN.at(z), r);
     let cosine = z.mul_add(z.mul_add(COS.at(z), -0.5), 1.0);
 
-    let quadrant = (rounded + quarters).0;
+    // The lowest two bits of n, each as a sign. Both functions take the same steps, to share them.
     let sign_bit = if L::SINGLE { 31 } else { 63 };
-    let odd = Real(L::xor_bits(L::shift_left(quadrant, sign_bit), x.splat(1.0).0)).lt(0.0);
-    let sign = L::and_bits(L::shift_left(quadrant, sign_bit - 1), x.splat(-0.0).0);
-    let result = L::xor_bits(odd.select(cosine, sine).0, sign);
+    let (low, high) = (L::shift_left(rounded.0, sign_bit), L::shift_left(rounded.0, sign_bit - 1));
+    let odd = Real(L::xor_bits(low, x.splat(1.0).0)).lt(0.0);
+    let size = if COSINE { odd.select(-sine, cosine) } else { odd.select(cosine, sine) };
+    let result = L::xor_bits(size.0, L::and_bits(high, x.splat(-0.0).0));
 
     // The first two products are exact while n has under half the bits. The third leaves an error
     // of n·2⁻⁴⁹ in f32 and n·2⁻¹⁰⁵ in f64, which must be small beside r.

@@ -68,3 +68,43 @@ pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(not(all(target_arch = "x86_64", optimised)))]
     let _ = address;
 }
+
+/// The alignment that [`store_uncached`] needs. Allocators give it.
+pub(crate) const UNCACHED_ALIGNMENT: usize = 16;
+
+/// As [`store`], but past the caches where the CPU can, so that it does not first read the line.
+///
+/// # Safety
+/// As for [`store`], and `to` has the [`UNCACHED_ALIGNMENT`]. Nothing touches the floats until this
+/// thread has called [`flush_uncached`].
+#[cfg_attr(optimised, inline(always))]
+pub(crate) unsafe fn store_uncached<V: Hardware>(value: Real<V>, to: *mut V::Element) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{__m128, _mm_stream_ps};
+        const { assert!(V::LEN <= MAX_LANES && size_of::<V>().is_multiple_of(UNCACHED_ALIGNMENT)) };
+        let mut lanes = [V::Element::nearest(0.0); MAX_LANES];
+        V::store(value, &mut lanes);
+        let (from, to) = (lanes.as_ptr().cast::<__m128>(), to.cast::<__m128>());
+        for part in 0..size_of::<V>() / UNCACHED_ALIGNMENT {
+            // SAFETY: the caller's promise. Every x86-64 has the instruction.
+            unsafe { _mm_stream_ps(to.add(part).cast(), from.add(part).read_unaligned()) };
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: the caller's promise.
+    unsafe {
+        store(value, to);
+    }
+}
+
+/// Puts this thread's uncached stores before all that follows.
+#[inline(always)]
+pub(crate) fn flush_uncached() {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unused_unsafe, reason = "later versions of Rust call it safe")]
+    // SAFETY: every x86-64 has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}

@@ -249,3 +249,13 @@ fn logarithms_of_normal_tails_are_accurate_far_out() {
         "-ln(normal_cdf(p + 1) - normal_cdf(p))",
     ]);
 }
+
+#[test]
+fn an_exponential_cancels_its_inverse_inside_a_sum() {
+    assert_accurate(&[
+        "(s - exp(p)) / exp(p)",
+        "let e = exp(p); (t + e).powi(2) / e.powi(2)",
+        "let e = exp(p); ((s - e) / e).powi(2) / s",
+        "(a * exp(-p) + t) * exp(p)",
+    ]);
+}

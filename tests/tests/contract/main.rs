@@ -5,6 +5,7 @@ mod constant;
 mod dynamic;
 mod groups;
 mod layouts;
+mod loops;
 mod operations;
 mod resources;
 mod weights;

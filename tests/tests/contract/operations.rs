@@ -198,3 +198,37 @@ fn what_a_chosen_formula_leaves_to_the_parameters_is_still_computed_and_checked(
     refused(batch(-4.0), ErrorKind::Sample, &["scale > 0"]);
     assert_eq!(Powers::new(1.0, 4.0, 0.5).unwrap().value(3.0, 1.0), 14.0);
 }
+
+loss! {
+    #[no_tests]
+    Affinity(logits: [_], target: [_]) {
+        sum(sqrt(softmax(logits)) * target)
+    }
+
+    #[no_tests]
+    Confidence(logits: [_]) {
+        row_max(softmax(logits))
+    }
+}
+
+#[test]
+fn a_sum_over_a_softmax_keeps_the_tails_of_its_gradient() {
+    // With p = sigmoid(gap), the first root's slope is √p (1 - p) / 2, and the second's -√(1 - p) p / 2.
+    for gap in [0.0_f32, 0.5, -3.0, 40.0, 150.0] {
+        let [p, q] = [gap, -gap].map(|x| 1.0 / (1.0 + f64::from(-x).exp()));
+        let logits = [gap, 0.0, f32::NEG_INFINITY];
+        let slope = -0.5 * q.sqrt() * p;
+        assert_close(&Affinity.gradient(&logits, &[0.0, 1.0, 1.0]), &[slope, -slope, 0.0], 1e-6);
+        if gap < 80.0 {
+            let slope = 0.5 * p.sqrt() * q;
+            assert_close(
+                &Affinity.gradient(&logits, &[1.0, 0.0, 0.0]),
+                &[slope, -slope, 0.0],
+                1e-6,
+            );
+        }
+        assert_close(&[Confidence.value(&logits)], &[p.max(q)], 1e-6);
+    }
+    let tail = (-40.0_f64).exp();
+    assert_close(&Confidence.gradient(&[40.0_f32, 0.0]), &[tail, -tail], 1e-6);
+}

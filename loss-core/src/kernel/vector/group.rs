@@ -133,7 +133,7 @@ impl Group {
         let mut numbers = Numbers::BLANK;
         // SAFETY: the caller's promise. `join_lanes` leaves a whole vector.
         unsafe {
-            join_lanes::<V, J>(token, self, registers, &mut numbers);
+            join_lanes::<V, J>(token, self.count, self.present, registers, &mut numbers);
             load(token, numbers.at(0))
         }
     }
@@ -212,7 +212,8 @@ unsafe fn gather<V: Hardware>(
 #[inline(never)]
 unsafe fn join_lanes<V: Hardware, J: Join>(
     token: V::Token,
-    group: Group,
+    count: usize,
+    present: u64,
     registers: &mut [MaybeUninit<Real<V::Register>>; MOST],
     to: &mut Numbers<V::Element>,
 ) {
@@ -221,14 +222,14 @@ unsafe fn join_lanes<V: Hardware, J: Join>(
         #[inline(always)]
         move || {
             let len = const { V::Register::LEN };
-            let missing = !group.present & ((1 << group.count.next_multiple_of(len)) - 1);
-            let stand_in = registers[group.present.trailing_zeros() as usize % MOST];
+            let missing = !present & ((1 << count.next_multiple_of(len)) - 1);
+            let stand_in = registers[present.trailing_zeros() as usize % MOST];
             for lane in lanes_of(missing) {
                 registers[lane] = stand_in;
             }
             let mut totals = Hardware::fill(token, Element::nearest(0.0));
             for first in (0..V::LEN).step_by(len) {
-                if first < group.count {
+                if first < count {
                     let mut round = [totals; MAX_LANES];
                     for i in 0..len {
                         // SAFETY: the caller's promise, and the others have a stand-in.

@@ -3,7 +3,6 @@
 use super::Lanewise;
 use super::group::{MOST, Numbers, lanes_of};
 use crate::formula::{Formula, Sample};
-use crate::kernel::Upcoming;
 use crate::lanes::Join;
 use crate::memory::store;
 use crate::{Float, Hardware, Real};
@@ -179,18 +178,6 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
             #[cfg_attr(optimised, inline(always))]
             |_, _, []| [],
         );
-    }
-
-    /// Asks for the rows that come next, while a sum keeps the CPU busy.
-    #[cfg_attr(optimised, inline(always))]
-    pub(super) fn fetch_rows(&mut self) {
-        if self.is_first_sum {
-            let Upcoming { starts, goes_on } = &self.block.upcoming;
-            for start in &starts[..starts.len().min(Self::SIGNATURE.rows.len + 1)] {
-                Self::fetch(start.wrapping_add(self.fetched));
-            }
-            self.fetched += usize::from(*goes_on) * V::LEN;
-        }
     }
 
     #[cfg_attr(optimised, inline(always))]

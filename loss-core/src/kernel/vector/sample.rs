@@ -1,7 +1,7 @@
 //! What a formula sees of the lanes.
 
 use super::rows::At;
-use super::{EARLY, Lanewise};
+use super::{EARLY, IN_FLIGHT, Lanewise};
 use crate::formula::{Formula, Sample};
 use crate::kernel::{self, GRADIENTS, HESSIANS};
 use crate::lanes::{Adding, Larger};
@@ -17,7 +17,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     const GRADIENT: bool = ORDER >= kernel::GRADIENT;
     const HESSIAN: bool = ORDER >= kernel::HESSIAN;
     const CURVATURE: bool = ORDER == kernel::CURVATURE;
-    const EARLY: bool = ORDER == EARLY;
+    const EARLY: bool = ORDER >= EARLY;
 
     #[cfg_attr(optimised, inline(always))]
     fn splat(&self, value: f64) -> Real<V> {
@@ -34,16 +34,20 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     }
 
     #[cfg_attr(optimised, inline(always))]
-    fn early(&self, slot: usize, function: impl FnOnce() -> Real<V>) -> Real<V> {
-        assert!(slot < T::EARLY);
-        if Self::EARLY {
+    fn early<const STAGE: u8>(&self, slot: usize, function: impl FnOnce() -> Real<V>) -> Real<V> {
+        assert!(slot < T::EARLY && usize::from(STAGE) < T::STAGES);
+        let place = self.early.wrapping_add(self.sample / V::LEN % IN_FLIGHT * T::EARLY + slot);
+        if const { ORDER == EARLY + STAGE } {
             let value = function();
             // SAFETY: the samples in the lanes have room for each slot.
-            unsafe { self.early.add(slot).write(MaybeUninit::new(value)) };
+            unsafe { place.write(MaybeUninit::new(value)) };
             value
+        } else if const { Self::EARLY && ORDER < EARLY + STAGE } {
+            // Only later stages read it.
+            self.ramp
         } else {
-            // SAFETY: likewise, and the early loop has made the same calls.
-            unsafe { self.early.add(slot).read().assume_init() }
+            // SAFETY: likewise, and its own stage has made the same calls.
+            unsafe { place.read().assume_init() }
         }
     }
 

@@ -1,0 +1,104 @@
+//! The forms that a kernel's loop takes: stages that run ahead, and stores that bypass the cache.
+
+use super::*;
+use loss_core::{InstructionSet, Reduction};
+
+loss! {
+    /// More functions wait for each other than there are stages, and two stages need `z`.
+    #[no_tests]
+    Chain(pred, target) {
+        let z = (pred - target) * exp(-target);
+        z * atan(ln(2 + sin(z)))
+    }
+
+    /// Its argument has a stage, and the gradient needs the cosine.
+    #[no_tests]
+    Wave(pred, target) {
+        sin(0.25 * (pred - target).powi(2))
+    }
+
+    /// Its second form, for squares that overflow, stands between two stages.
+    #[no_tests]
+    Wide(pred, target) {
+        ln(1 + (pred * exp(target)).powi(2))
+    }
+}
+
+/// Compares a loss, for each of `counts`, with its value and slope `by_hand`.
+fn check(loss: &dyn loss_core::Loss, far: f32, by_hand: fn(f64, f64) -> [f64; 2]) {
+    for count in [1, 8, 16, 17, 32, 48, 64, 95, 160, 300, 555, 5000] {
+        let (mut pred, target) = (numbers(count, 1.0, 1.3, 1), numbers(count, 0.0, 0.3, 2));
+        pred[count / 2] *= far;
+        let (weights, upstream) = (numbers(count, 0.5, 2.0, 3), numbers(count, -2.0, -1.0, 4));
+        let times = |factors: &[f32], order: usize| -> Vec<f64> {
+            let exact = |i: usize| by_hand(pred[i].into(), target[i].into())[order];
+            (0..count).map(|i| f64::from(factors[i]) * exact(i)).collect()
+        };
+        for set in InstructionSet::available() {
+            let columns = [&pred, &target].map(|x| loss_core::Column::from_slice(x, &[count]));
+            let batch = loss_core::DynBatch::<f32>::new(loss, columns.map(Result::unwrap));
+            let batch = batch.weights(&weights).reduction(Reduction::Sum).instruction_set(set);
+            let (value, gradient) = batch.value_and_gradient().unwrap();
+            assert_close(&[value], &[times(&weights, 0).iter().sum()], 2e-6);
+            assert_close(&gradient[0], &times(&weights, 1), 2e-6);
+            assert_close(&batch.per_sample().unwrap(), &times(&vec![1.0; count], 0), 2e-6);
+            assert_close(&batch.backward(&upstream).unwrap()[0], &times(&upstream, 1), 2e-6);
+        }
+    }
+}
+
+#[test]
+fn each_sample_gets_its_own_results_from_every_stage() {
+    check(&Chain, 1.0, |pred, target| {
+        let z = (pred - target) * (-target).exp();
+        let log = (2.0 + z.sin()).ln();
+        let by_z = log.atan() + z * z.cos() / (2.0 + z.sin()) / (1.0 + log * log);
+        [z * log.atan(), by_z * (-target).exp()]
+    });
+    check(&Wave, 1.0, |pred, target| {
+        let r = pred - target;
+        [(0.25 * r * r).sin(), 0.5 * r * (0.25 * r * r).cos()]
+    });
+    check(&Wide, 1e25, |pred, target| {
+        let square = (pred * target.exp()).powi(2);
+        [square.ln_1p(), 2.0 * square / pred / (1.0 + square)]
+    });
+}
+
+#[test]
+fn a_gradient_too_large_for_the_cache_is_written_whole_wherever_it_starts() {
+    let count = (1 << 20) + 27;
+    let pred: Vec<f64> = (0..count).map(|i| f64::from(i % 1001) - 500.0).collect();
+    let batch = Absolute.batch(&pred, loss_core::Shared(0.5)).reduction(Reduction::Sum);
+    for start in [0, 1] {
+        let mut room = vec![7.0; pred.len() + 2];
+        let (before, rest) = room.split_at_mut(start);
+        let (gradient, after) = rest.split_at_mut(pred.len());
+        let value = batch.gradient_into(&mut *gradient);
+        assert_eq!(value, Ok(pred.iter().map(|x| (x - 0.5).abs()).sum()));
+        assert!(gradient.iter().zip(&pred).all(|(&slope, x)| slope == (x - 0.5).signum()));
+        assert!(before.iter().chain(&*after).all(|&x| x == 7.0));
+    }
+}
+
+loss! {
+    /// A target of 0 hides its logit, so the kernel tests the softmax's sum for NaN.
+    #[no_tests]
+    Soft(logits: [_], target: [_]) {
+        require target >= 0;
+        -sum(target * log_softmax(logits))
+    }
+}
+
+#[test]
+fn a_nan_that_only_a_sum_shows_is_refused() {
+    for (len, input) in [(3, 0), (3, 1), (70, 0), (70, 1)] {
+        for place in [0, len - 1] {
+            let mut rows = [(); 2].map(|()| ndarray::Array2::<f32>::zeros((5, len)));
+            rows[input][[3, place]] = f32::NAN;
+            let error =
+                refused(Soft.batch(&rows[0], &rows[1]).value(), ErrorKind::Sample, &["NaN"]);
+            assert_eq!(error.sample(), Some(3));
+        }
+    }
+}
