@@ -105,6 +105,16 @@ impl<'g> Compiled<'g> {
         }
     }
 
+    /// The value and the gradient.
+    pub(crate) fn first_order(&self) -> impl Iterator<Item = Expr<'g>> {
+        self.gradient.iter().copied().chain([self.value])
+    }
+
+    /// About how many instructions those take for each vector.
+    pub(crate) fn cost(&self) -> u32 {
+        below(self.first_order()).iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum()
+    }
+
     /// The gradient off the boundaries, as text.
     pub fn gradient_text(&self) -> Listing {
         text::listing(&self.piecewise)

@@ -23,6 +23,21 @@ pub(crate) enum Statement<'g> {
     },
 }
 
+impl<'g> Statement<'g> {
+    /// All that it computes.
+    pub fn nodes(&self) -> Vec<Expr<'g>> {
+        match self {
+            Self::Let(x) => vec![*x],
+            Self::Pass(reductions) => reductions.clone(),
+            Self::Guarded { body, .. } => body.iter().flat_map(Self::nodes).collect(),
+        }
+    }
+
+    pub fn condition(&self) -> Option<Expr<'g>> {
+        if let Self::Guarded { condition, .. } = self { Some(*condition) } else { None }
+    }
+}
+
 /// One node, or the reductions of one pass.
 type Group<'g> = Vec<Expr<'g>>;
 

@@ -3,6 +3,7 @@
 use super::tangent::{Course, Differentiator, Side};
 use super::{comparisons, kink};
 use crate::graph::{Expr, Op, Set, Unary, below};
+use crate::names::ON_BOUNDARY;
 use loss_formula::Comparison;
 
 /// A second side that costs more than this is computed only when some lane is on a boundary.
@@ -213,7 +214,7 @@ impl<'g> Sides<'_, 'g> {
             _ => None,
         });
         let on_boundary = ties.fold(selected.graph.truth(false), |a, b| a | b);
-        on_boundary.called("on_boundary").select(sides, selected)
+        on_boundary.called(ON_BOUNDARY).select(sides, selected)
     }
 }
 

@@ -27,32 +27,68 @@ const REST: Stages = 1 << MOST_STAGES;
 pub(super) struct Early<'g> {
     /// The number in each slot, and its stage.
     slots: Vec<(Expr<'g>, usize)>,
-    /// How many of the value's statements that takes.
-    pub statements: usize,
+    /// The statements that compute them.
+    pub statements: Vec<Statement<'g>>,
 }
 
 impl<'g> Early<'g> {
-    /// From the statements of the value, and the results of the value and the gradient.
-    pub fn new(statements: &[Statement<'g>], results: &[Expr<'g>]) -> Self {
-        let (mut early, mut found, mut waits) = (Self::default(), Vec::new(), Map::default());
-        for (index, statement) in statements.iter().enumerate() {
-            if !can_go_early(statement, &mut found, &mut waits) {
-                break;
-            }
-            if found.len() > early.slots.len() {
-                early = Self { slots: found.clone(), statements: index + 1 };
+    /// Takes its statements out of the value's. `results` are those of the value and the gradient.
+    pub fn new(statements: &mut Vec<Statement<'g>>, results: &[Expr<'g>]) -> Self {
+        let (mut early, mut waits) = (Self::default(), Map::default());
+        statements.iter().for_each(|statement| early.find(statement, &mut waits));
+        let mut needed: Set<'g> = early.slots.iter().map(|entry| entry.0).collect();
+        for statement in std::mem::take(statements).into_iter().rev() {
+            let nodes = statement.nodes();
+            if nodes.iter().any(|x| needed.contains(x)) {
+                needed.extend(below(nodes.into_iter().chain(statement.condition())));
+                early.statements.push(statement);
+            } else {
+                statements.push(statement);
             }
         }
-        let unconditional = statements[..early.statements].iter().filter_map(|step| match step {
-            Statement::Let(x) => Some(*x),
-            _ => None,
-        });
-        early.hand_on(&unconditional.collect(), results);
+        early.statements.reverse();
+        statements.reverse();
+        early.hand_on(results);
         early
     }
 
-    /// Gives a slot to each of the `candidates` that several stages would otherwise compute.
-    fn hand_on(&mut self, candidates: &Set<'g>, results: &[Expr<'g>]) {
+    /// Gives a slot to each costly function of a statement, if there is room and the lanes do not
+    /// decide whether it is computed. `waits` has how many stages each number waits for.
+    fn find(&mut self, statement: &Statement<'g>, waits: &mut Map<'g, usize>) {
+        match statement {
+            Statement::Let(x) => {
+                if let Op::Unary(_, argument) = x.op()
+                    && x.op().cost() >= LONG
+                    && self.slots.is_empty()
+                    && waits.get(&argument) == Some(&0)
+                    && is_chain(argument, LONG_CHAIN)
+                {
+                    self.slots.push((argument, 0));
+                    waits.insert(argument, 1);
+                }
+                let operands = x.op().operands();
+                let stage = operands.iter().filter_map(|x| waits.get(x)).fold(0, |a, &b| a.max(b));
+                let wait = if !is_costly(*x) {
+                    stage
+                } else if stage < MOST_STAGES && self.slots.len() < MOST_SLOTS {
+                    self.slots.push((*x, stage));
+                    stage + 1
+                } else {
+                    MOST_STAGES
+                };
+                waits.insert(*x, wait);
+            }
+            Statement::Guarded { condition, body, .. } if condition.is_uniform() => {
+                body.iter().for_each(|inner| self.find(inner, waits));
+            }
+            _ => waits.extend(statement.nodes().into_iter().map(|x| (x, MOST_STAGES))),
+        }
+    }
+
+    /// Gives a slot to each number that several stages would otherwise compute.
+    fn hand_on(&mut self, results: &[Expr<'g>]) {
+        let unguarded = self.statements.iter().filter(|statement| statement.condition().is_none());
+        let candidates: Set<'g> = unguarded.flat_map(Statement::nodes).collect();
         let nodes = below(results.iter().copied());
         let mut costs = Map::<u32>::default();
         for &x in nodes.iter().filter(|&&x| !is_costly(x) && !x.is_uniform() && !is_input(x)) {
@@ -67,6 +103,7 @@ impl<'g> Early<'g> {
                 && candidates.contains(&x)
                 && !x.op().is_condition()
                 && self.slots.len() < MOST_SLOTS
+                && self.slot_of(x).is_none()
             {
                 self.slots.push((x, needed[&x].trailing_zeros() as usize));
             }
@@ -120,39 +157,4 @@ pub(super) fn twins<'g>(value: &[Expr<'g>], gradient: &[Expr<'g>]) -> Vec<Expr<'
     };
     let in_gradient = below(gradient.iter().copied()).into_iter();
     in_gradient.filter(|x| x.level() == Level::Sample).filter(has_twin).collect()
-}
-
-/// Adds a statement's costly functions to `found`, and to `waits` how many stages each number waits
-/// for. It is false if there is no room, or if one needs a piece that the lanes may skip.
-fn can_go_early<'g>(
-    statement: &Statement<'g>,
-    found: &mut Vec<(Expr<'g>, usize)>,
-    waits: &mut Map<'g, usize>,
-) -> bool {
-    match statement {
-        Statement::Let(x) => {
-            let operands = x.op().operands();
-            if let Op::Unary(_, argument) = x.op()
-                && x.op().cost() >= LONG
-                && found.is_empty()
-                && !waits.get(&argument).is_some_and(|&stage| stage > 0)
-                && is_chain(argument, LONG_CHAIN)
-            {
-                found.push((argument, 0));
-                waits.insert(argument, 1);
-            }
-            let stage = operands.iter().filter_map(|x| waits.get(x)).copied().max().unwrap_or(0);
-            waits.insert(*x, stage + usize::from(is_costly(*x)));
-            found.extend(is_costly(*x).then_some((*x, stage)));
-            !is_costly(*x) || stage < MOST_STAGES && found.len() <= MOST_SLOTS
-        }
-        Statement::Guarded { condition, body, .. } if condition.is_uniform() => {
-            body.iter().all(|inner| can_go_early(inner, found, waits))
-        }
-        Statement::Guarded { results, .. } => {
-            waits.extend(results.iter().map(|&x| (x, MOST_STAGES)));
-            true
-        }
-        Statement::Pass(_) => false,
-    }
 }

@@ -65,6 +65,15 @@ impl<'g> Printer<'g> {
         if condition.is_uniform() { test.0 } else { method(test, "any", []).0 }
     }
 
+    /// Whether every lane has this truth value.
+    pub fn all(&self, condition: Expr<'g>, when: bool) -> TokenStream {
+        if condition.is_uniform() {
+            return self.any(condition, when);
+        }
+        let other = self.any(condition, !when);
+        quote!(!#other)
+    }
+
     /// A value of the right type, for a result that no lane uses.
     pub fn unused(&self, x: Expr<'g>) -> TokenStream {
         self.lanes(if x.op().is_condition() { x.graph.truth(false) } else { x.number(0.0) })

@@ -5,6 +5,7 @@ use super::expression::{Printer, slot};
 use super::identifier;
 use super::nan::showing_nan;
 use super::plan::{Order, Pass, Plan, Stage, row_results};
+use super::usual::{Usual, usual};
 use crate::Compiled;
 use crate::graph::{Expr, Map, Op, Reduce, below};
 use crate::names::Names;
@@ -26,22 +27,16 @@ pub(super) fn kernel(formula: &Formula, compiled: &Compiled<'_>) -> TokenStream 
         case.compiled = compiled;
     }
     let plans: Vec<_> = cases.iter().map(|case| Plan::new(&case.compiled)).collect();
+    let usuals: Vec<_> = cases.iter().map(|case| usual(&case.compiled)).collect();
     let conditions = cases.iter().filter_map(|case| case.condition);
     let hoisted = plans.iter().flat_map(|plan| plan.hoisted.iter().copied()).chain(conditions);
     let hoisted = Vec::from_iter(hoisted.collect::<BTreeSet<_>>());
     let mut names = Names::new(formula);
     let [sample, at] = ["sample", "at"].map(|name| identifier(&names.fresh(name)));
     let printer = Printer { sample, at, bound: Map::default() };
-    let mut writer = Writer {
-        printer,
-        names,
-        sizes: Map::default(),
-        plan: &plans[0],
-        passes: 0,
-        is_early: false,
-    };
+    let mut writer = Writer { printer, names, sizes: Map::default(), plan: &plans[0], passes: 0 };
     let prepare = writer.prepare(compiled, &hoisted);
-    let evaluate = writer.evaluate(&cases, &plans, &hoisted);
+    let evaluate = writer.evaluate(&cases, &plans, &usuals, &hoisted);
 
     let types =
         hoisted.iter().map(|x| if x.op().is_condition() { quote!(bool) } else { quote!(f64) });
@@ -80,8 +75,6 @@ struct Writer<'a, 'g> {
     plan: &'a Plan<'g>,
     /// How many passes are written.
     passes: usize,
-    /// Whether the early stages run the statements that are being written.
-    is_early: bool,
 }
 
 impl<'a, 'g> Writer<'a, 'g> {
@@ -124,6 +117,7 @@ impl<'a, 'g> Writer<'a, 'g> {
         &mut self,
         cases: &[Case<'g>],
         plans: &'a [Plan<'g>],
+        usuals: &[Option<Usual<'g>>],
         hoisted: &[Expr<'g>],
     ) -> TokenStream {
         let graph = cases[0].compiled.value.graph;
@@ -139,10 +133,15 @@ impl<'a, 'g> Writer<'a, 'g> {
         let scalars =
             (!scalars.is_empty()).then(|| quote!(let [#(#scalars),*] = #sample.scalars();));
         let has_early = plans.iter().any(|plan| plan.early.slots() > 0);
-        let bodies = cases.iter().zip(plans).map(|(case, plan)| {
+        let bodies = cases.iter().zip(plans).zip(usuals).map(|((case, plan), usual)| {
             let mut writer = Self { plan, ..self.clone() };
-            let mut body =
-                if has_early && plan.early.slots() == 0 { end_of_early() } else { quote!() };
+            let mut body = writer.statements(&plan.early.statements, &plan.scope.uses);
+            body.extend(has_early.then(|| {
+                quote!(if S::EARLY {
+                    return;
+                })
+            }));
+            body.extend(usual.as_ref().map(|usual| writer.usual(usual)));
             body.extend(plan.stages.iter().map(|stage| writer.stage(stage, &case.compiled)));
             match case.condition.map(|condition| self.printer.tokens(condition)) {
                 Some(condition) => quote!(if #condition { #body } else),
@@ -159,16 +158,23 @@ impl<'a, 'g> Writer<'a, 'g> {
         }
     }
 
+    /// The short cut for a vector of usual samples.
+    fn usual(&self, usual: &Usual<'g>) -> TokenStream {
+        let plan = &Plan::usual(usual, self.printer.bound.keys().copied().collect());
+        let (printer, names, sizes) =
+            (self.printer.clone(), self.names.clone(), self.sizes.clone());
+        let mut writer = Writer { printer, names, sizes, plan, passes: 0 };
+        let test = writer.statements(&plan.test, &plan.scope.uses);
+        let holds = usual.assumed.iter().map(|&(x, truth)| writer.printer.all(x, truth));
+        let holds: Vec<_> = holds.collect();
+        let stages = plan.stages.iter().map(|stage| writer.stage(stage, &usual.compiled));
+        quote!(if S::SHORT_CUT { #test if #(#holds)&&* { #(#stages)* return; } })
+    }
+
     fn stage(&mut self, stage: &Stage<'g>, compiled: &Compiled<'g>) -> TokenStream {
         let (plan, sample) = (self.plan, self.printer.sample.clone());
         let (outer, first_pass) = (self.printer.bound.clone(), self.passes);
-        let early = if stage.order == Order::Value { plan.early.statements } else { 0 };
-        let (early, late) = stage.statements.split_at(early);
-        self.is_early = true;
-        let mut code = self.statements(early, &plan.scope.uses);
-        self.is_early = false;
-        code.extend((!early.is_empty()).then(end_of_early));
-        code.extend(self.statements(late, &plan.scope.uses));
+        let mut code = self.statements(&stage.statements, &plan.scope.uses);
         let rows = row_results(stage.order, &stage.results);
         let formula = compiled.value.graph.formula;
         let [by_scalar, by_element] = match stage.order {
@@ -259,10 +265,7 @@ impl<'a, 'g> Writer<'a, 'g> {
                 quote!(let [#(#names),*] = #sample.#method(#terms);)
             }
             Statement::Guarded { condition, when, body, results } => {
-                let mut test = self.printer.any(*condition, *when);
-                if self.is_early && !condition.is_uniform() {
-                    test = quote!(!S::EARLY && #test);
-                }
+                let test = self.printer.any(*condition, *when);
                 let ends_in_result = matches!((body.last(), &results[..]), (Some(Statement::Let(x)), [y]) if x == y && self.plan.early.slot_of(*x).is_none());
                 let body = &body[..body.len() - usize::from(ends_in_result)];
                 let body: TokenStream =
@@ -337,12 +340,6 @@ impl<'a, 'g> Writer<'a, 'g> {
         self.printer.bound.insert(x, name.clone());
         name
     }
-}
-
-fn end_of_early() -> TokenStream {
-    quote!(if S::EARLY {
-        return;
-    })
 }
 
 fn is_wanted(order: Order) -> TokenStream {

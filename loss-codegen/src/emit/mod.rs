@@ -9,6 +9,7 @@ mod kernel;
 mod nan;
 mod plan;
 mod tests;
+mod usual;
 
 use crate::{Compiled, Paths};
 use api::Api;

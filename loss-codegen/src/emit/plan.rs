@@ -1,6 +1,7 @@
 //! Decides what is computed once a call, once a sample, and in which pass over the rows.
 
 use super::early::{self, Early};
+use super::usual::Usual;
 use crate::Compiled;
 use crate::graph::{Expr, Level, Map, Op, Set, Zero, below, reach};
 use crate::schedule::{Scope, Statement};
@@ -43,6 +44,8 @@ pub(super) struct Plan<'g> {
     /// The terms of parameters that are computed once a call.
     pub hoisted: Vec<Expr<'g>>,
     pub scope: Scope<'g>,
+    /// What tells whether the samples are usual, in a plan for those.
+    pub test: Vec<Statement<'g>>,
     pub stages: Vec<Stage<'g>>,
     /// In the order in which they appear in the code.
     pub passes: Vec<Pass<'g>>,
@@ -57,19 +60,41 @@ pub(super) struct Plan<'g> {
 
 impl<'g> Plan<'g> {
     pub fn new(compiled: &Compiled<'g>) -> Self {
+        let mut later = Vec::from_iter(compiled.curvature.clone().map(|x| (Order::Curvature, x)));
+        later.push((Order::Hessian, compiled.hessian.clone()));
+        let mut plan = Self::of(compiled, later, &[], Set::default());
+        // An early stage has a sample in each lane, and rows may not lie that way.
+        if compiled.value.graph.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
+            let results: Vec<_> = plan.stages[..2].iter().flat_map(|x| x.results.clone()).collect();
+            plan.early = Early::new(&mut plan.stages[0].statements, &results);
+        }
+        plan
+    }
+
+    /// For the usual samples, where some expressions are `known`.
+    pub fn usual(usual: &Usual<'g>, known: Set<'g>) -> Self {
+        let conditions: Vec<_> = usual.assumed.iter().map(|entry| entry.0).collect();
+        Self::of(&usual.compiled, Vec::new(), &conditions, known)
+    }
+
+    fn of(
+        compiled: &Compiled<'g>,
+        later: Vec<(Order, Vec<Expr<'g>>)>,
+        conditions: &[Expr<'g>],
+        known: Set<'g>,
+    ) -> Self {
         let checks = compiled.requirements.iter().map(|entry| entry.1).filter(|x| !x.is_uniform());
         let mut stages = vec![(Order::Value, checks.chain([compiled.value]).collect())];
         stages.push((Order::Gradient, compiled.gradient.clone()));
-        stages.extend(compiled.curvature.clone().map(|results| (Order::Curvature, results)));
-        stages.push((Order::Hessian, compiled.hessian.clone()));
+        stages.extend(later);
 
         let per_sample =
             |results: &[Expr<'g>]| results.iter().flat_map(|&x| outside_rows(x)).collect();
         let mut roots: Vec<Vec<_>> = stages.iter().map(|stage| per_sample(&stage.1)).collect();
         let twins = early::twins(&roots[0], &roots[1]);
         roots[0].extend(twins);
-        let scope = Scope::new(&roots.concat(), |x| match x.op() {
-            _ if is_hoisted(x) => vec![],
+        let scope = Scope::new(&[&roots.concat(), conditions].concat(), |x| match x.op() {
+            _ if is_hoisted(x) || known.contains(&x) => vec![],
             Op::Reduce(_, row) => outside_rows(row),
             Op::Pick(_, index) => vec![index],
             op => op.operands(),
@@ -77,15 +102,14 @@ impl<'g> Plan<'g> {
         let mut hoisted: Vec<_> = scope.uses.keys().copied().filter(|&x| is_hoisted(x)).collect();
         hoisted.sort();
         let (kept, shared) = (Map::default(), scope.guards().collect());
-        let first_order = roots[..2].concat();
-        let nodes = below(compiled.gradient.iter().copied().chain([compiled.value]));
-        let cost = nodes.iter().filter(|x| !x.is_uniform()).map(|x| x.op().cost()).sum();
-        let cost = if nodes.iter().any(|&x| early::is_costly(x)) { cost } else { 0 };
+        let has_function = below(compiled.first_order()).into_iter().any(early::is_costly);
+        let cost = if has_function { compiled.cost() } else { 0 };
+        let (mut done, mut offered) = (known, Set::default());
+        let test = scope.schedule(conditions, &[], &mut done);
         let (passes, early) = Default::default();
         let mut plan =
-            Self { hoisted, scope, stages: Vec::new(), passes, kept, cost, early, shared };
+            Self { hoisted, scope, test, stages: Vec::new(), passes, kept, cost, early, shared };
 
-        let (mut done, mut offered) = (Set::default(), Set::default());
         for (at, (order, results)) in stages.into_iter().enumerate() {
             // The curvature is a branch of its own, which the Hessian sees nothing of.
             let before = (order == Order::Curvature).then(|| (done.clone(), offered.clone()));
@@ -98,10 +122,6 @@ impl<'g> Plan<'g> {
             }
             plan.stages.push(Stage { order, statements, results });
             (done, offered) = before.unwrap_or((done, offered));
-        }
-        // An early stage has a sample in each lane, and rows may not lie that way.
-        if compiled.value.graph.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
-            plan.early = Early::new(&plan.stages[0].statements, &first_order);
         }
         plan
     }

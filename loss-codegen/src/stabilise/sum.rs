@@ -3,9 +3,7 @@
 use super::logarithm;
 use crate::algebra::{Polynomial, Product, addends, constant, map_addends, tidy};
 use crate::graph::{Along, Binary, Expr, Name, Op, Reduce, Unary, below};
-
-/// The name of the condition that a label is 0 or 1.
-const HARD: &str = "hard";
+use crate::names::HARD;
 
 /// The terms at some positions, and what they add up to.
 type Joined<'g> = (Vec<usize>, Expr<'g>);

@@ -18,6 +18,8 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     const HESSIAN: bool = ORDER >= kernel::HESSIAN;
     const CURVATURE: bool = ORDER == kernel::CURVATURE;
     const EARLY: bool = ORDER >= EARLY;
+    // Old CPUs are not worth the time to compile it.
+    const SHORT_CUT: bool = ORDER <= kernel::GRADIENT && V::FUSED;
 
     #[cfg_attr(optimised, inline(always))]
     fn splat(&self, value: f64) -> Real<V> {
