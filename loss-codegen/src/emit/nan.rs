@@ -2,6 +2,7 @@
 
 use crate::Compiled;
 use crate::graph::{Binary, Expr, Map, Op, Reduce, Zero, below};
+use crate::lower::is_nan_only_by_input;
 use crate::schedule::unconditional;
 use loss_formula::{Comparison, InputKind};
 
@@ -18,7 +19,7 @@ struct Effect {
 }
 
 /// The same loss, where a NaN in any one real input makes the value NaN or breaks a requirement.
-/// To that end the value may test sums that it has anyway, which is cheaper than testing their rows.
+/// To that end the value may test the sum of a softmax, which is cheaper than testing its logits.
 pub(super) fn showing_nan<'g>(compiled: &Compiled<'g>) -> Option<Compiled<'g>> {
     let roots = || compiled.requirements.iter().map(|entry| entry.1).chain([compiled.value]);
     let mut known = Map::<Effect>::default();
@@ -33,7 +34,7 @@ pub(super) fn showing_nan<'g>(compiled: &Compiled<'g>) -> Option<Compiled<'g>> {
     let mut hidden = roots().fold(real, |hidden, root| hidden & !known[&root].spoils);
     let mut is_spoilt = graph.truth(false);
     for x in unconditional(roots()) {
-        if matches!(x.op(), Op::Reduce(Reduce::Sum, _)) && known[&x].spoils & hidden != 0 {
+        if is_nan_only_by_input(x) && known[&x].spoils & hidden != 0 {
             hidden &= !known[&x].spoils;
             is_spoilt = is_spoilt | graph.node(Op::IsNan(x));
         }

@@ -5,6 +5,8 @@
 
 mod softmax;
 
+pub(crate) use softmax::is_nan_only_by_input;
+
 use crate::algebra::constant;
 use crate::graph::{Along, Binary, Expr, Level, Map, Op, Reduce, Set, Unary, Zero, below};
 use crate::names::EXTREME;

@@ -1,7 +1,9 @@
 //! A softmax, spelled out in passes over its row.
 
-use crate::graph::{Along, Expr, Op, Reduce, Unary};
+use crate::graph::{Along, Expr, Name, Op, Reduce, Unary};
 use loss_formula::Comparison;
+
+const LOWER: &str = "lower";
 
 /// Where an element is not the largest of its row. That holds of NaN, so that NaN passes.
 pub(super) fn is_lower<'g>(row: Expr<'g>, top: Expr<'g>) -> Expr<'g> {
@@ -31,7 +33,7 @@ impl<'g> Softmax<'g> {
         };
         let term = term.called("term");
         let ties = is_lower.select(0.0, 1.0).reduce(Reduce::Sum).called("ties");
-        let lower = is_lower.select(term, 0.0).reduce(Reduce::Sum).called("lower");
+        let lower = is_lower.select(term, 0.0).reduce(Reduce::Sum).called(LOWER);
         Self { top, is_lower, shifted, term, rest: (lower + (ties - 1.0)).called("rest") }
     }
 
@@ -85,4 +87,14 @@ pub(super) fn largest_of(row: Expr<'_>) -> Option<(Expr<'_>, bool)> {
         (Op::Along(Along::Complement, logits), true) => Some((logits, false)),
         _ => None,
     }
+}
+
+/// Whether this is the sum of a softmax that is a number for all inputs but NaN, even where the
+/// branch that needs it is not taken.
+pub(crate) fn is_nan_only_by_input(x: Expr<'_>) -> bool {
+    let (Some(Name::Suggested(LOWER)), Op::Reduce(_, terms)) = (x.name(), x.op()) else {
+        return false;
+    };
+    let Op::Select(is_lower, ..) = terms.op() else { return false };
+    matches!(is_lower.op(), Op::Compare(_, logits, _) if matches!(logits.op(), Op::Input(_)))
 }

@@ -6,6 +6,7 @@
 mod logarithm;
 mod power;
 mod product;
+mod residual;
 mod sum;
 
 pub(crate) use sum::{by_kind_of_label, complements};
@@ -52,7 +53,12 @@ impl<'g> Translator<'g> {
             with_odds.translate(self.graph.formula.value);
             *self = with_odds;
         }
-        self.get(self.graph.formula.value)
+        let root = self.graph.formula.value;
+        let value = residual::divide_through(self.get(root));
+        if value != self.get(root) {
+            self.rewrites.push((root, value));
+        }
+        value
     }
 
     pub fn translate(&mut self, root: NodeId) -> Expr<'g> {

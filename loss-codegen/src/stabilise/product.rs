@@ -1,20 +1,19 @@
 //! Products and quotients of exponentials, and the zero-factor rule.
 
 use super::logarithm;
-use crate::algebra::{Product, addends, constant, map_addends};
+use crate::algebra::Product;
 use crate::graph::{Along, Binary, Expr, Op, Reduce, Unary, Zero};
 
 /// Changes a product around one of its factors, and says whether it did.
 type Rule = for<'g> fn(&mut Product<'g>, Expr<'g>, i32) -> Option<()>;
 
-const RULES: [Rule; 10] = [
+const RULES: [Rule; 9] = [
     sigmoid_by_hand,
     softmax_by_hand,
     share,
     exponential_times_sigmoid,
     tanh_by_hand,
     merge_exponentials,
-    exponential_into_sum,
     square_times_exponential,
     square_of_magnitude,
     square_of_root,
@@ -118,32 +117,6 @@ fn merge_exponentials<'g>(product: &mut Product<'g>, x: Expr<'g>, _: i32) -> Opt
     let terms = terms.filter_map(|&(x, n)| Some(f64::from(n) * x.argument_of(Unary::Exp)?));
     rest.push(terms.reduce(|a, b| a + b)?.call(Unary::Exp), 1);
     *product = rest.scaled(exponentials.number);
-    Some(())
-}
-
-/// `(a + exp(z))ⁿ * exp(-n * z)` is `(a * exp(-z) + 1)ⁿ`, which has a limit where `exp(z)` overflows.
-fn exponential_into_sum<'g>(product: &mut Product<'g>, sum: Expr<'g>, n: i32) -> Option<()> {
-    let (Op::Add(..) | Op::Sub(..), 1..) = (sum.op(), n) else { return None };
-    let exponential = |x: &Product<'g>| {
-        x.factors
-            .iter()
-            .find_map(|&(x, n)| Some((x, x.argument_of(Unary::Exp).filter(|_| n == 1)?)))
-    };
-    let (outer, w) = exponential(product)?;
-    let terms = addends(sum, 1, |_| true);
-    let found: Vec<_> = terms.iter().filter_map(|term| exponential(&Product::of(term.1))).collect();
-    let [(inner, z)] = found[..] else { return None };
-    (constant(w + f64::from(n) * z)? == 0.0).then_some(())?;
-    let scaled = map_addends(
-        sum,
-        1,
-        |_| true,
-        |_, term| match Product::of(term) {
-            factors if factors.exponent(inner) == 1 => factors.with(inner, -1).build(term),
-            _ => term.absorbing((-z).call(Unary::Exp)),
-        },
-    );
-    *product = product.with(outer, -1).with(sum, -n).with(scaled, n);
     Some(())
 }
 

@@ -1,4 +1,5 @@
-//! The forms that a kernel's loop takes: stages that run ahead, and stores that bypass the cache.
+//! The forms that a kernel's loop takes: stages that run ahead, short cuts, and stores that bypass
+//! the cache.
 
 use super::*;
 use loss_core::{InstructionSet, Reduction};
@@ -99,6 +100,69 @@ fn a_nan_that_only_a_sum_shows_is_refused() {
             let error =
                 refused(Soft.batch(&rows[0], &rows[1]).value(), ErrorKind::Sample, &["NaN"]);
             assert_eq!(error.sample(), Some(3));
+        }
+    }
+}
+
+loss! {
+    #[no_tests]
+    Guarded(z: [_], y: [_]) {
+        allow jump;
+        let total = sum(z);
+        if total == 0 { 0 } else { sum((z / total - y).powi(2)) }
+    }
+
+    #[no_tests]
+    Unseen(z: [_], seen: bool) {
+        allow jump;
+        allow domain;
+        let total = logsumexp(sqrt(z));
+        if seen && total > 1 { total } else { 0 }
+    }
+}
+
+#[test]
+fn a_sum_in_a_branch_that_is_not_taken_may_be_nan() {
+    assert_eq!(Guarded.value(&[0.0, 0.0], &[0.5, 0.5]), 0.0);
+    assert_eq!(Unseen.value(&[-1.0, 4.0], false), 0.0);
+}
+
+loss! {
+    /// It has a short cut for vectors of hard labels under a power of 2.
+    #[no_tests]
+    Focal(logit, label) {
+        param gamma = 2.0;
+        require gamma >= 0;
+        require label >= 0 && label <= 1;
+        let right = label * sigmoid(logit) + (1 - label) * (1 - sigmoid(logit));
+        -(1 - right).powf(gamma) * ln(right)
+    }
+}
+
+#[test]
+fn a_rare_sample_changes_no_bit_of_its_neighbours() {
+    let logits = numbers(200, -8.0, 8.0, 1);
+    let hard: Vec<f32> = numbers(200, 0.0, 1.0, 2).iter().map(|x| x.round()).collect();
+    let mut mixed = hard.clone();
+    mixed.iter_mut().step_by(5).for_each(|label| *label = 0.25);
+    for (gamma, set) in [2.0, 1.5]
+        .into_iter()
+        .flat_map(|gamma| InstructionSet::available().into_iter().map(move |set| (gamma, set)))
+    {
+        let loss = Focal::new(gamma).unwrap();
+        let [alone, among] = [&hard, &mixed].map(|labels| {
+            let batch = loss.batch(&logits, labels).reduction(Reduction::Sum).instruction_set(set);
+            let by_hand = logits.iter().zip(labels).map(|(&logit, &label)| {
+                let (p, label) = (1.0 / (1.0 + f64::from(-logit).exp()), f64::from(label));
+                let right = label * p + (1.0 - label) * (1.0 - p);
+                -(1.0 - right).powf(gamma) * right.ln()
+            });
+            let values = batch.per_sample().unwrap();
+            assert_close(&values, &by_hand.collect::<Vec<_>>(), 3e-6);
+            (values, batch.gradient().unwrap())
+        });
+        for i in (0..200).filter(|i| i % 5 != 0) {
+            assert_eq!((alone.0[i], alone.1[i]), (among.0[i], among.1[i]));
         }
     }
 }

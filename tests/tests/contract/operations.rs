@@ -232,3 +232,30 @@ fn a_sum_over_a_softmax_keeps_the_tails_of_its_gradient() {
     let tail = (-40.0_f64).exp();
     assert_close(&Confidence.gradient(&[40.0_f32, 0.0]), &[tail, -tail], 1e-6);
 }
+
+loss! {
+    #[no_tests]
+    LogRatio(p, y) {
+        allow domain;
+        ln((y + exp(p)) / exp(p))
+    }
+
+    #[no_tests]
+    RootOfExcess(p, y) {
+        allow domain;
+        sqrt((y - exp(p)) / exp(p))
+    }
+
+    #[no_tests]
+    Exponential(p) {
+        exp(p)
+    }
+}
+
+#[test]
+fn a_relative_residual_stays_as_written_under_a_function() {
+    assert_eq!(LogRatio.value(-100.0_f32, 1), 100.0);
+    for p in numbers(50, -3.0, 3.0, 1) {
+        assert_eq!(RootOfExcess.value(p, Exponential.value(p)), 0.0);
+    }
+}

@@ -10,7 +10,7 @@ use crate::sum::{Running, Sum};
 use crate::{Float, Hardware, InstructionSet};
 use std::mem::MaybeUninit;
 
-/// How many vectors of losses are added plainly before the sum is compensated.
+/// How many registers of losses are added plainly before the sum is compensated.
 const RUN: usize = 4;
 
 /// The kernel's sum for a block.
@@ -126,7 +126,7 @@ impl<T: Formula, F: Float, const ORDER: u8, const ALONG: bool> Pass<'_, T, F, OR
             }
             lanes.fetch_ahead();
             lanes.advance();
-            if ALONG || lanes.sample.is_multiple_of(RUN * V::LEN) {
+            if ALONG || lanes.sample.is_multiple_of(RUN * V::Register::LEN) {
                 total.add(V::fold::<Adding>(run));
                 run = zero;
             }
