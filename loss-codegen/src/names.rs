@@ -13,14 +13,12 @@ pub(crate) const SERIES: &str = "by_series";
 pub(crate) const SQUARE: &str = "is_square";
 /// The name of the condition that a label is 0 or 1.
 pub(crate) const HARD: &str = "hard";
-/// The name of the condition that a sample lies between two pieces.
-pub(crate) const ON_BOUNDARY: &str = "on_boundary";
 
 /// What one of the compiler's own conditions comes to in most calls.
 pub(crate) fn usual_truth(condition: Expr<'_>) -> Option<bool> {
     match condition.name()? {
         Name::Suggested(HARD | SQUARE) => Some(true),
-        Name::Suggested(EXTREME | ON_BOUNDARY) => Some(false),
+        Name::Suggested(EXTREME) => Some(false),
         _ => None,
     }
 }

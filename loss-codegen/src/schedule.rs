@@ -83,7 +83,7 @@ impl<'g> Scope<'g> {
                     Op::Select(c, a, b)
                         if x != c
                             && a != b
-                            && !is_sign(c)
+                            && !is_mixed(c)
                             && !is_rare(c, x != a, if x == a { b } else { a }) =>
                     {
                         Some((c, x == a))
@@ -243,10 +243,12 @@ impl<'g> Scope<'g> {
     }
 }
 
-/// Whether a function has a form for each sign of its argument. A vector seldom has only one.
-fn is_sign(condition: Expr<'_>) -> bool {
-    let is_count = |x: Expr<'_>| matches!(x.op(), Op::Reduce(..));
-    matches!(condition.op(), Op::Switch(x, zero) if zero.is(0.0) && x.varies() && !is_count(x))
+/// Whether it chooses between two forms of a function at an ordinary argument. A vector seldom takes
+/// only one of them, and they may share steps.
+fn is_mixed(condition: Expr<'_>) -> bool {
+    let Op::Switch(x, edge) = condition.op() else { return false };
+    let is_count = matches!(x.op(), Op::Reduce(..));
+    !x.is_uniform() && !is_count && edge.literal().is_some_and(|edge| edge.abs() <= 1.0)
 }
 
 /// Whether the piece where `condition` is `when` is an exception, so that the other piece is not

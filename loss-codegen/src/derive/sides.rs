@@ -3,11 +3,10 @@
 use super::tangent::{Course, Differentiator, Side};
 use super::{comparisons, kink};
 use crate::graph::{Expr, Op, Set, Unary, below};
-use crate::names::ON_BOUNDARY;
 use loss_formula::Comparison;
 
 /// A second side that costs more than this is computed only when some lane is on a boundary.
-const CHEAP_SIDE: u32 = 16;
+const CHEAP_SIDE: u32 = 11;
 /// The most pieces that are each watched for a jump.
 const WATCHED: usize = 16;
 
@@ -56,7 +55,7 @@ impl<'g> Sides<'_, 'g> {
             _ if from_left == from_right => from_right,
             Course::Along(_) => kink::steepest(from_left, from_right),
             // Each side is a limit of gradients, so for a convex loss their mean is a subgradient.
-            _ => 0.5 * from_left + 0.5 * from_right,
+            _ => mean(from_left, from_right),
         };
         let [has_left, has_right] =
             [&mut left, &mut right].map(|view| self.is_inside(view, course));
@@ -214,7 +213,22 @@ impl<'g> Sides<'_, 'g> {
             _ => None,
         });
         let on_boundary = ties.fold(selected.graph.truth(false), |a, b| a | b);
-        on_boundary.called(ON_BOUNDARY).select(sides, selected)
+        on_boundary.called("on_boundary").select(sides, selected)
+    }
+}
+
+/// Where each side is either one row or 0, as under a hinge, it takes one product for each element.
+fn mean<'g>(left: Expr<'g>, right: Expr<'g>) -> Expr<'g> {
+    let gated = |x: Expr<'g>| match x.op() {
+        Op::Select(c, row, zero) if zero.is(0.0) && !c.is_row() => Some((c.select(0.5, 0.0), row)),
+        Op::Select(c, zero, row) if zero.is(0.0) && !c.is_row() => Some((c.select(0.0, 0.5), row)),
+        _ => None,
+    };
+    match (gated(left), gated(right)) {
+        (Some((j, a)), Some((k, b))) if a == b && a.is_row() => {
+            (j + k).exceeds(0.0).select((j + k) * a, 0.0)
+        }
+        _ => 0.5 * left + 0.5 * right,
     }
 }
 
