@@ -69,7 +69,7 @@ pub trait Sample: Sized {
     const CURVATURE: bool;
     /// Whether nothing is wanted but the calls of [`Sample::early`].
     const EARLY: bool = false;
-    /// Whether to try a second copy of the value and the gradient, which lacks their rare pieces.
+    /// Whether to try a second copy of the formula, which lacks its rare pieces.
     const SHORT_CUT: bool = false;
 
     /// A constant in every lane.

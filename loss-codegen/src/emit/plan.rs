@@ -60,9 +60,7 @@ pub(super) struct Plan<'g> {
 
 impl<'g> Plan<'g> {
     pub fn new(compiled: &Compiled<'g>) -> Self {
-        let mut later = Vec::from_iter(compiled.curvature.clone().map(|x| (Order::Curvature, x)));
-        later.push((Order::Hessian, compiled.hessian.clone()));
-        let mut plan = Self::of(compiled, later, &[], Set::default());
+        let mut plan = Self::of(compiled, &[], Set::default());
         // An early stage has a sample in each lane, and rows may not lie that way.
         if compiled.value.graph.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
             let results: Vec<_> = plan.stages[..2].iter().flat_map(|x| x.results.clone()).collect();
@@ -74,19 +72,15 @@ impl<'g> Plan<'g> {
     /// For the usual samples, where some expressions are `known`.
     pub fn usual(usual: &Usual<'g>, known: Set<'g>) -> Self {
         let conditions: Vec<_> = usual.assumed.iter().map(|entry| entry.0).collect();
-        Self::of(&usual.compiled, Vec::new(), &conditions, known)
+        Self::of(&usual.compiled, &conditions, known)
     }
 
-    fn of(
-        compiled: &Compiled<'g>,
-        later: Vec<(Order, Vec<Expr<'g>>)>,
-        conditions: &[Expr<'g>],
-        known: Set<'g>,
-    ) -> Self {
+    fn of(compiled: &Compiled<'g>, conditions: &[Expr<'g>], known: Set<'g>) -> Self {
         let checks = compiled.requirements.iter().map(|entry| entry.1).filter(|x| !x.is_uniform());
         let mut stages = vec![(Order::Value, checks.chain([compiled.value]).collect())];
         stages.push((Order::Gradient, compiled.gradient.clone()));
-        stages.extend(later);
+        stages.extend(compiled.curvature.clone().map(|results| (Order::Curvature, results)));
+        stages.push((Order::Hessian, compiled.hessian.clone()));
 
         let per_sample =
             |results: &[Expr<'g>]| results.iter().flat_map(|&x| outside_rows(x)).collect();

@@ -1,4 +1,4 @@
-//! The value and the gradient without the pieces that few samples take. A kernel runs that where a
+//! A formula without the pieces that few samples take. A kernel runs that where a
 //! whole vector can, since pieces that are only skipped still cost tests and registers.
 
 use crate::Compiled;
@@ -33,10 +33,8 @@ pub(super) fn usual<'g>(whole: &Compiled<'g>) -> Option<Usual<'g>> {
         });
         let Some((condition, truth)) = next else { break };
         tried.push((condition, truth));
-        let mut shorter = usual.compiled.clone();
-        for result in shorter.gradient.iter_mut().chain([&mut shorter.value]) {
-            *result = choosing(*result, condition, truth);
-        }
+        let mut shorter = usual.compiled.map(|x| choosing(x, condition, truth));
+        shorter.requirements.clone_from(&whole.requirements);
         if shorter.cost() + WORTH_LEAVING <= usual.compiled.cost() {
             usual.assumed.push((condition, truth));
             usual.compiled = shorter;

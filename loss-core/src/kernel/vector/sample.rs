@@ -19,7 +19,7 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     const CURVATURE: bool = ORDER == kernel::CURVATURE;
     const EARLY: bool = ORDER >= EARLY;
     // Old CPUs are not worth the time to compile it.
-    const SHORT_CUT: bool = ORDER <= kernel::GRADIENT && V::FUSED;
+    const SHORT_CUT: bool = V::FUSED;
 
     #[cfg_attr(optimised, inline(always))]
     fn splat(&self, value: f64) -> Real<V> {
