@@ -6,6 +6,7 @@
 
 mod axes;
 mod convert;
+mod copy;
 mod place;
 mod stream;
 mod transpose;

@@ -3,7 +3,7 @@
 use super::segments::Segments;
 use super::{Job, Purpose};
 use crate::kernel::{FACTORS, GRADIENTS, HESSIANS, STREAMS, VALUES, WEIGHTS};
-use crate::memory::{MAX_LANES, Place};
+use crate::memory::{Axis, MAX_LANES, Place};
 use crate::{Float, Kind, sum};
 use arrayvec::ArrayVec;
 
@@ -24,8 +24,10 @@ const UNCACHED_BYTES: usize = 8 << 20;
 pub(super) const CAREFUL_BLOCK: usize = 128;
 /// Scratch and partial sums may take this much, or 1/256 of the batch's size if that is more.
 const SPARE_BYTES: usize = 4 << 20;
-/// More columns than this, a power of two apart, would evict each other from the cache.
+/// More columns than this in one set of the first cache would evict each other.
 const DIRECT_COLUMNS: usize = 8;
+/// Addresses this far apart share a set.
+const CACHE_PERIOD: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Route {
@@ -227,12 +229,14 @@ impl<'a> Plan<'a> {
         };
         let width: usize = self.slots.iter().filter(copied).map(|slot| slot.width).sum();
         let mut block = sum::STEPS * self.granule;
-        if let Some(fitting) = (STAGE_BYTES / size_of::<F>()).checked_div(width) {
-            let is_transposed =
-                |slot: &Slot<'_>| slot.place.is_some_and(|place| place.is_column_major());
+        let mut places = self.slots.iter().filter_map(|slot| slot.place.as_ref());
+        let is_transposed = places.any(Place::is_column_major);
+        // Columns need longer blocks, so that each gives several cache lines at a time.
+        let room = if is_transposed && !self.along { 2 * STAGE_BYTES } else { STAGE_BYTES };
+        if let Some(fitting) = (room / size_of::<F>()).checked_div(width) {
             // Long rows that lie across memory are fetched several at a time, to use whole cache lines.
             let fewest = match self.along {
-                true if self.slots.iter().any(is_transposed) => {
+                true if is_transposed => {
                     let affordable = (SPARE_BYTES / 4 / size_of::<F>() / width).max(count / 128);
                     MAX_LANES.min(affordable).max(1)
                 }
@@ -264,6 +268,19 @@ fn is_direct<F: Float>(place: &Place<'_>, along: bool, is_single: bool) -> bool 
         && if along {
             place.row.len == 1 || place.row.stride == 1
         } else {
-            (step == 1 || is_single) && place.row.len <= DIRECT_COLUMNS
+            (step == 1 || is_single)
+                && (place.row.len <= DIRECT_COLUMNS || is_spread::<F>(place.row))
         }
+}
+
+/// Whether the columns fall into different sets of the cache, as they do not a power of two apart.
+fn is_spread<F>(row: Axis) -> bool {
+    let (mut sets, stride) =
+        ([0_u8; CACHE_PERIOD / 64], row.stride.unsigned_abs() * size_of::<F>());
+    row.len < LONG_ROW
+        && (0..row.len).all(|column| {
+            let set = &mut sets[column.wrapping_mul(stride) % CACHE_PERIOD / 64];
+            *set += 1;
+            usize::from(*set) <= DIRECT_COLUMNS / 2
+        })
 }

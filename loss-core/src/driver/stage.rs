@@ -10,7 +10,7 @@ use crate::sum::{STEPS, Sum};
 use std::mem::MaybeUninit;
 
 /// Scratch up to this size lies on the stack, so that a call on short rows allocates nothing.
-const STACK_BYTES: usize = 24 << 10;
+const STACK_BYTES: usize = 40 << 10;
 const SMALL_STACK_BYTES: usize = 2 << 10;
 
 #[repr(align(64))]

@@ -1,6 +1,7 @@
 //! An array seen as a sequence of samples, and copies between it and a stream.
 
 use super::convert::{self, Line};
+use super::copy::copy_lines;
 use super::transpose::transpose;
 use super::{Axis, Stream};
 use crate::number::Primitive;
@@ -164,6 +165,11 @@ impl<'a> Place<'a> {
                     transpose(instructions, from, stream, line.len, lines.len);
                     continue;
                 }
+                if self.primitive == F::PRIMITIVE && line.stride == 1 {
+                    let from = Stream { origin: from.cast(), pitch: lines.stride };
+                    copy_lines(instructions, from, stream, lines.len, line.len);
+                    continue;
+                }
                 for index in 0..lines.len {
                     let from = from.wrapping_offset(index as isize * lines.stride * size);
                     convert(instructions, Line { from, along: line, to: stream.at(index, 0) });
@@ -187,15 +193,16 @@ impl<'a> Place<'a> {
                     transpose(transfer.instructions, stream, to, lines.len, line.len);
                     continue;
                 }
+                if line.stride == 1 {
+                    let to = Stream { origin, pitch: lines.stride };
+                    copy_lines(transfer.instructions, stream, to, lines.len, line.len);
+                    continue;
+                }
                 for index in 0..lines.len {
                     let (from, to) =
                         (stream.at(index, 0), origin.offset(index as isize * lines.stride));
-                    if line.stride == 1 {
-                        to.copy_from_nonoverlapping(from, line.len);
-                    } else {
-                        for at in 0..line.len {
-                            to.offset(at as isize * line.stride).write(from.add(at).read());
-                        }
+                    for at in 0..line.len {
+                        to.offset(at as isize * line.stride).write(from.add(at).read());
                     }
                 }
             }
