@@ -123,8 +123,8 @@ loss! {
 
 #[test]
 fn a_sum_in_a_branch_that_is_not_taken_may_be_nan() {
-    assert_eq!(Guarded.value(&[0.0, 0.0], &[0.5, 0.5]), 0.0);
-    assert_eq!(Unseen.value(&[-1.0, 4.0], false), 0.0);
+    assert_eq!(Guarded.value([0.0, 0.0], [0.5, 0.5]), 0.0);
+    assert_eq!(Unseen.value([-1.0, 4.0], false), 0.0);
 }
 
 loss! {

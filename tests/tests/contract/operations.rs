@@ -218,19 +218,15 @@ fn a_sum_over_a_softmax_keeps_the_tails_of_its_gradient() {
         let [p, q] = [gap, -gap].map(|x| 1.0 / (1.0 + f64::from(-x).exp()));
         let logits = [gap, 0.0, f32::NEG_INFINITY];
         let slope = -0.5 * q.sqrt() * p;
-        assert_close(&Affinity.gradient(&logits, &[0.0, 1.0, 1.0]), &[slope, -slope, 0.0], 1e-6);
+        assert_close(&Affinity.gradient(logits, [0.0, 1.0, 1.0]), &[slope, -slope, 0.0], 1e-6);
         if gap < 80.0 {
             let slope = 0.5 * p.sqrt() * q;
-            assert_close(
-                &Affinity.gradient(&logits, &[1.0, 0.0, 0.0]),
-                &[slope, -slope, 0.0],
-                1e-6,
-            );
+            assert_close(&Affinity.gradient(logits, [1.0, 0.0, 0.0]), &[slope, -slope, 0.0], 1e-6);
         }
-        assert_close(&[Confidence.value(&logits)], &[p.max(q)], 1e-6);
+        assert_close(&[Confidence.value(logits)], &[p.max(q)], 1e-6);
     }
     let tail = (-40.0_f64).exp();
-    assert_close(&Confidence.gradient(&[40.0_f32, 0.0]), &[tail, -tail], 1e-6);
+    assert_close(&Confidence.gradient([40.0_f32, 0.0]), &[tail, -tail], 1e-6);
 }
 
 loss! {
