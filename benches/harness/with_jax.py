@@ -50,6 +50,16 @@ LOSSES: dict[str, Callable[..., jax.Array]] = {
     "SmoothPinball": lambda p, y: 0.9 * (y - p) + 0.2 * jax.nn.softplus(5 * (p - y)),
     "Savage": lambda p, y: jax.nn.sigmoid(-2 * y * p) ** 2,
     "Hellinger": lambda p, y: 1 - jnp.sqrt(jax.nn.softmax(p) * y).sum(-1),
+    "Weibull": lambda p, y: jnp.exp(z := 1.5 * (jnp.log(y) - p)) - z,
+    "CauchyNll": lambda m, s, y: s + jnp.log1p(((y - m) * jnp.exp(-s)) ** 2),
+    "TanhMargin": lambda p, y: 1 - jnp.tanh(y * p),
+    "AsymmetricFocal": lambda p, y: (
+        (y + (1 - y) * jax.nn.sigmoid(p) ** 4) * jax.nn.softplus(p) - y * p
+    ),
+    "ConfidencePenalty": lambda p, y: (
+        optax.softmax_cross_entropy_with_integer_labels(p, y)
+        + 0.1 * (jnp.exp(logs := jax.nn.log_softmax(p)) * logs).sum(-1)
+    ),
 }
 
 # Other forms, which are sometimes faster.
@@ -59,6 +69,7 @@ BY_HAND: dict[str, Callable[..., jax.Array]] = {
         (0.75 - 0.5 * y) * (y + jax.nn.sigmoid(p) * (1 - 2 * y)) ** 2 * (jax.nn.softplus(p) - y * p)
     ),
     "GeneralisedCharbonnier": lambda p, y: jnp.exp(0.45 * jnp.log((p - y) ** 2 + 0.01)),
+    "CauchyNll": lambda m, s, y: s + jnp.log(1 + ((y - m) * jnp.exp(-s)) ** 2),
 }
 
 

@@ -41,6 +41,11 @@ def brier(p: Tensor, y: Tensor) -> Tensor:
     return (shares * shares).sum(-1) - 2 * shares.gather(-1, y[:, None])[:, 0] + 1
 
 
+def confidence_penalty(p: Tensor, y: Tensor) -> Tensor:
+    logs = p.log_softmax(-1)
+    return F.nll_loss(logs, y, reduction="none") + 0.1 * (logs.exp() * logs).sum(-1)
+
+
 LOSSES: dict[str, Callable[..., Tensor]] = {
     "Huber": lambda p, y: F.huber_loss(p, y, reduction="none"),
     "Pinball": lambda p, y: 0.5 * (p - y).abs(),
@@ -76,6 +81,11 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "SmoothPinball": lambda p, y: 0.9 * (y - p) + F.softplus(p - y, beta=5),
     "Savage": lambda p, y: torch.sigmoid(-2 * y * p) ** 2,
     "Hellinger": lambda p, y: 1 - torch.sqrt(p.softmax(-1) * y).sum(-1),
+    "Weibull": lambda p, y: torch.exp(z := 1.5 * (torch.log(y) - p)) - z,
+    "CauchyNll": lambda m, s, y: s + torch.log(1 + ((y - m) * torch.exp(-s)) ** 2),
+    "TanhMargin": lambda p, y: 2 * torch.sigmoid(-2 * y * p),
+    "AsymmetricFocal": lambda p, y: (y + (1 - y) * p.sigmoid() ** 4) * F.softplus(p) - y * p,
+    "ConfidencePenalty": confidence_penalty,
 }
 
 

@@ -183,6 +183,31 @@ loops! {
         let wrong = (F::one() + (F::of(2.0) * y * p).exp()).recip();
         (wrong * wrong, [F::of(-4.0) * y * wrong * wrong * (F::one() - wrong)])
     }
+
+    fn weibull([p, y]) {
+        let z = F::of(1.5) * (y.ln() - p);
+        let hazard = z.exp();
+        (hazard - z, [F::of(1.5) * (F::one() - hazard)])
+    }
+
+    fn cauchy_nll([location, log_scale, y]) {
+        let inverse = (-log_scale).exp();
+        let z = (y - location) * inverse;
+        let slope = F::of(-2.0) * z / (F::one() + z * z);
+        (log_scale + (z * z).ln_1p(), [slope * inverse, F::one() + slope * z])
+    }
+
+    fn tanh_margin([p, y]) {
+        let t = (y * p).tanh();
+        (F::one() - t, [y * (t * t - F::one())])
+    }
+
+    fn asymmetric_focal([p, y]) {
+        let (softplus, sigmoid) = softplus_and_sigmoid(p);
+        let (negative, miss) = ((F::one() - y) * sigmoid.powi(4), F::one() - sigmoid);
+        let slope = negative * (F::of(4.0) * miss * softplus + sigmoid) - y * miss;
+        (y * (softplus - p) + negative * softplus, [slope])
+    }
 }
 
 loops! {
@@ -233,5 +258,16 @@ loops! {
             *g = F::of(0.5) * factor * (*g * share * overlap - (*g * share * y).sqrt());
         }
         F::one() - overlap
+    }
+
+    fn confidence_penalty(Row { pred, label, factor, gradient, .. }) {
+        let ((top, total), strength) = (exponentials(pred, gradient), F::of(0.1));
+        let (mean, share) = (sum([&*gradient, pred], |[e, p]| e * p) / total, factor / total);
+        for (g, &p) in gradient.iter_mut().zip(pred) {
+            *g *= share * (F::one() + strength * (p - mean));
+        }
+        gradient[label] -= factor;
+        let offset = top + total.ln();
+        offset - pred[label] + strength * (mean - offset)
     }
 }

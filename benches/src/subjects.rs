@@ -94,6 +94,8 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             Cauchy: scalar [Bell(1.0), Bell(1.0)] [1] cauchy;
             Welsch: scalar [Bell(1.0), Bell(1.0)] [1] welsch;
             GeneralisedCharbonnier: scalar [Bell(1.0), Bell(1.0)] [1] generalised_charbonnier;
+            VonMises: scalar [Bell(1.0), Bell(1.0)] [1] von_mises;
+            SmoothPinball: scalar [Bell(1.0), Bell(1.0)] [1] smooth_pinball;
         }
         "Likelihoods" {
             Poisson: scalar [Bell(1.0), Count] [1] poisson;
@@ -102,6 +104,7 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             GaussianNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] gaussian_nll;
             Gumbel: pair [Bell(0.5), Bell(0.2), Bell(0.5)] [1] gumbel;
             LogisticNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] logistic_nll;
+            InverseGaussian: scalar [Bell(0.5), Positive] [1] inverse_gaussian;
         }
         "Binary" {
             BinaryCrossEntropy: scalar [Bell(2.0), Binary] [1] binary_cross_entropy;
@@ -110,6 +113,7 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             PolyOne: scalar [Bell(2.0), Sign] [1] poly_one;
             ComplementaryLogLog: scalar [Bell(1.0), Binary] [1] complementary_log_log;
             Tangent: scalar [Bell(2.0), Sign] [1] tangent;
+            Savage: scalar [Bell(1.0), Sign] [1] savage;
             SquaredHinge: scalar [Bell(2.0), Sign] [1] squared_hinge;
         }
         "Rows" {
@@ -118,13 +122,14 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             Cosine: rows [Bell(1.0), Bell(1.0)] [32] cosine;
             GeneralisedCrossEntropy: labelled [Bell(2.0)] [100] generalised_cross_entropy;
             Brier: labelled [Bell(2.0)] [50] brier;
+            Hellinger: rows [Bell(2.0), Probabilities] [256] hellinger;
         }
         "Unseen" {
-            InverseGaussian: scalar [Bell(0.5), Positive] [1] inverse_gaussian;
-            VonMises: scalar [Bell(1.0), Bell(1.0)] [1] von_mises;
-            SmoothPinball: scalar [Bell(1.0), Bell(1.0)] [1] smooth_pinball;
-            Savage: scalar [Bell(1.0), Sign] [1] savage;
-            Hellinger: rows [Bell(2.0), Probabilities] [256] hellinger;
+            Weibull: scalar [Bell(0.5), Positive] [1] weibull;
+            CauchyNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] cauchy_nll;
+            TanhMargin: scalar [Bell(1.0), Sign] [1] tanh_margin;
+            AsymmetricFocal: scalar [Bell(2.0), Binary] [1] asymmetric_focal;
+            ConfidencePenalty: labelled [Bell(2.0)] [64] confidence_penalty;
         }
     }
 }

@@ -1,43 +1,45 @@
 //! Losses outside the catalogue, which were first timed after the tuning had ended.
 
 loss_core::loss! {
-    /// The deviance of an inverse Gaussian distribution, under the log link.
+    /// The negative log-likelihood of a lifetime under a Weibull distribution, up to terms of the data.
     #[no_tests]
-    pub InverseGaussian(log_mean, target) {
-        require target > 0;
-        let mean = exp(log_mean);
-        (target - mean).powi(2) / (mean.powi(2) * target)
+    pub Weibull(log_scale, time) {
+        param shape = 1.5;
+        require shape > 0;
+        require time > 0;
+        let hazard = (time / exp(log_scale)).powf(shape);
+        hazard - ln(hazard)
     }
 
-    /// The distance between two angles.
+    /// The negative log-likelihood of a Cauchy distribution, up to a constant.
     #[no_tests]
-    pub VonMises(pred, target) {
-        param concentration = 2.0;
-        require concentration > 0;
-        concentration * (1 - cos(pred - target))
+    pub CauchyNll((location, log_scale), target) {
+        let z = (target - location) / exp(log_scale);
+        log_scale + ln(1 + z * z)
     }
 
-    /// The pinball loss with its corner rounded.
+    /// A smooth count of the errors.
     #[no_tests]
-    pub SmoothPinball(pred, target) {
-        param tau = 0.9;
-        param width = 0.2;
-        require tau > 0 && tau < 1 && width > 0;
-        let r = target - pred;
-        tau * r + width * ln(1 + exp(-r / width))
-    }
-
-    /// A bounded loss on the margin, for boosting with noisy labels.
-    #[no_tests]
-    pub Savage(score, label) {
+    pub TanhMargin(score, label) {
         require label == -1 || label == 1;
-        1 / (1 + exp(2 * label * score)).powi(2)
+        1 - tanh(label * score)
     }
 
-    /// The squared Hellinger distance from a distribution.
+    /// Binary cross-entropy that discounts easy negatives, for tagging with many labels.
     #[no_tests]
-    pub Hellinger(logits: [_], target: [_]) {
-        require target >= 0;
-        1 - sum(sqrt(softmax(logits)) * sqrt(target))
+    pub AsymmetricFocal(logit, label) {
+        param gamma = 4.0;
+        require gamma >= 0;
+        require label >= 0 && label <= 1;
+        let p = sigmoid(logit);
+        -label * ln(p) - (1 - label) * p.powf(gamma) * ln(1 - p)
+    }
+
+    /// Cross-entropy with a reward for entropy.
+    #[no_tests]
+    pub ConfidencePenalty(logits: [_], label: usize) {
+        param strength = 0.1;
+        let p = softmax(logits);
+        -ln(p[label]) + strength * sum(p * ln(p))
     }
 }

@@ -135,3 +135,25 @@ def hellinger(p: Array, y: Array, w: Array, g: Array) -> Any:
     for i in prange(len(w)):
         total += w[i] * hellinger_row(p, y, g, i, w[i] * scale)
     return total * scale
+
+
+@inlined
+def confidence_penalty_row(p: Array, g: Array, i: int, label: int, factor: Any) -> Any:
+    F = p.dtype.type
+    top, mass = exponentials(p, g, i)
+    mean, share, offset = F(0), factor / mass, top + np.log(mass)
+    for j in range(p.shape[1]):
+        mean += g[i, j] * p[i, j]
+    mean /= mass
+    for j in range(p.shape[1]):
+        g[i, j] *= share * (F(1) + F(0.1) * (p[i, j] - mean))
+    g[i, label] -= factor
+    return offset - p[i, label] + F(0.1) * (mean - offset)
+
+
+@loop
+def confidence_penalty(p: Array, y: Array, w: Array, g: Array) -> Any:
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        total += w[i] * confidence_penalty_row(p, g, i, y[i], w[i] * scale)
+    return total * scale

@@ -302,3 +302,53 @@ def savage(p: Array, y: Array, w: Array, g: Array) -> Any:
         total += w[i] * wrong * wrong
         g[i] = w[i] * scale * F(-4) * y[i] * wrong * wrong * (F(1) - wrong)
     return total * scale
+
+
+@loop
+def weibull(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        z = F(1.5) * (np.log(y[i]) - p[i])
+        hazard = np.exp(z)
+        total += w[i] * (hazard - z)
+        g[i] = w[i] * scale * F(1.5) * (F(1) - hazard)
+    return total * scale
+
+
+@loop
+def cauchy_nll(m: Array, s: Array, y: Array, w: Array, g: Array, h: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        inverse = np.exp(-s[i])
+        z = (y[i] - m[i]) * inverse
+        slope = F(-2) * z / (F(1) + z * z)
+        total += w[i] * (s[i] + np.log(F(1) + z * z))
+        g[i] = w[i] * scale * slope * inverse
+        h[i] = w[i] * scale * (F(1) + slope * z)
+    return total * scale
+
+
+@loop
+def tanh_margin(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        value = F(2) / (F(1) + np.exp(F(2) * y[i] * p[i]))
+        total += w[i] * value
+        g[i] = w[i] * scale * y[i] * value * (value - F(2))
+    return total * scale
+
+
+@loop
+def asymmetric_focal(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        softplus, sigmoid = softplus_and_sigmoid(p[i], F(1))
+        square, miss = sigmoid * sigmoid, F(1) - sigmoid
+        negative = (F(1) - y[i]) * square * square
+        total += w[i] * (y[i] * (softplus - p[i]) + negative * softplus)
+        g[i] = w[i] * scale * (negative * (F(4) * miss * softplus + sigmoid) - y[i] * miss)
+    return total * scale
