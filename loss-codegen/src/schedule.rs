@@ -33,8 +33,10 @@ impl<'g> Statement<'g> {
         }
     }
 
-    pub fn condition(&self) -> Option<Expr<'g>> {
-        if let Self::Guarded { condition, .. } = self { Some(*condition) } else { None }
+    /// All that it tests.
+    pub fn conditions(&self) -> Vec<Expr<'g>> {
+        let Self::Guarded { condition, body, .. } = self else { return Vec::new() };
+        body.iter().flat_map(Self::conditions).chain([*condition]).collect()
     }
 }
 

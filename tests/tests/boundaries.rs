@@ -160,3 +160,27 @@ loss! {
 fn a_claim_that_the_macro_cannot_settle_fails_its_generated_test() {
     loss_verify::tests::claim(&Laplace, 0);
 }
+
+loss! {
+    #[no_tests]
+    NeverAbove(z: [_], y) {
+        allow jump;
+        if sum(z) - y > sum(z) - y { 1 } else { sum(z) }
+    }
+
+    #[no_tests]
+    Ranking(near: [_], far: [_]) {
+        max(norm(near) - norm(near - far) + 1, 0)
+    }
+}
+
+#[test]
+fn a_comparison_of_a_term_with_itself_is_no_boundary() {
+    assert_eq!(NeverAbove.gradient([2.0, -1.0], -0.5), [1.0, 1.0]);
+}
+
+#[test]
+fn a_hinge_on_rows_has_half_its_slope_on_the_kink_and_none_beyond() {
+    let gradient = |far| Ranking.gradient([1.0], [far]);
+    assert_eq!([2.0, 3.0, 4.0, f64::INFINITY].map(gradient), [[2.0], [1.0], [0.0], [0.0]]);
+}

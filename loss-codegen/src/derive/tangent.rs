@@ -77,7 +77,9 @@ impl<'g> Differentiator<'g> {
         let selected = a.compare(comparison, b);
         let (course, sign) = match &self.side {
             Some(side)
-                if !self.is_constant(selected, By::Course) && !side.smooth.contains(&selected) =>
+                if a != b
+                    && !self.is_constant(selected, By::Course)
+                    && !side.smooth.contains(&selected) =>
             {
                 (side.course, side.sign)
             }

@@ -40,7 +40,9 @@ impl<'g> Early<'g> {
         for statement in std::mem::take(statements).into_iter().rev() {
             let nodes = statement.nodes();
             if nodes.iter().any(|x| needed.contains(x)) {
-                needed.extend(below(nodes.into_iter().chain(statement.condition())));
+                needed.extend(
+                    nodes.iter().flat_map(|x| x.op().operands()).chain(statement.conditions()),
+                );
                 early.statements.push(statement);
             } else {
                 statements.push(statement);
@@ -87,7 +89,8 @@ impl<'g> Early<'g> {
 
     /// Gives a slot to each number that several stages would otherwise compute.
     fn hand_on(&mut self, results: &[Expr<'g>]) {
-        let unguarded = self.statements.iter().filter(|statement| statement.condition().is_none());
+        let unguarded =
+            self.statements.iter().filter(|statement| matches!(statement, Statement::Let(_)));
         let candidates: Set<'g> = unguarded.flat_map(Statement::nodes).collect();
         let nodes = below(results.iter().copied());
         let mut costs = Map::<u32>::default();

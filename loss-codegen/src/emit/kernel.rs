@@ -275,6 +275,9 @@ impl<'a, 'g> Writer<'a, 'g> {
                     self.bind(results[0]);
                 }
                 let names = tuple(results.iter().map(|&x| self.printer.tokens(x)));
+                for local in statement.nodes().iter().filter(|x| !results.contains(x)) {
+                    self.printer.bound.remove(local);
+                }
                 let unused = tuple(results.iter().map(|&x| self.printer.unused(x)));
                 quote!(let #names = if #test { #body #values } else { #unused };)
             }

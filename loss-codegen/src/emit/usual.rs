@@ -48,6 +48,7 @@ pub(super) fn usual<'g>(whole: &Compiled<'g>) -> Option<Usual<'g>> {
 fn choosing<'g>(result: Expr<'g>, condition: Expr<'g>, truth: bool) -> Expr<'g> {
     result.rebuild(|old, op| {
         let new = match op {
+            _ if old.is_uniform() => old,
             Op::Select(c, a, _) if c == condition && truth && a.level() == old.level() => a,
             Op::Select(c, _, b) if c == condition && !truth && b.level() == old.level() => b,
             _ => old.graph.node(op),

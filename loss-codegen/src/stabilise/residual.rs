@@ -2,18 +2,26 @@
 //! has a limit where `exp(z)` overflows.
 //!
 //! It rounds differently near 0, and hides the factors from a logarithm. So it is done last, and only
-//! where no function, condition or divisor depends on the result.
+//! where no function, condition, divisor or declared curvature depends on the result.
 
 use crate::algebra::{Product, addends, constant, map_addends};
-use crate::graph::{Expr, Map, Op, Reduce, Unary, reach};
+use crate::graph::{Expr, Map, Op, Reduce, Unary, below, reach};
 
 pub(super) fn divide_through(value: Expr<'_>) -> Expr<'_> {
+    if value.graph.formula.curvature.is_some() {
+        return value;
+    }
+    let mut open = reach([value], open_operands);
+    let closed = below(open.iter().flat_map(|&x| {
+        x.op().operands().into_iter().filter(move |operand| !open_operands(x).contains(operand))
+    }));
+    open.retain(|x| closed.binary_search(x).is_err());
     let mut new = Map::default();
-    for old in reach([value], open_operands) {
-        let open = open_operands(old);
-        let op = old.op().map(|x| if open.contains(&x) { new[&x] } else { x });
+    for old in open {
+        let op = old.op().map(|x| new.get(&x).copied().unwrap_or(x));
         let x = if op == old.op() { old } else { old.graph.make(op) };
-        let x = divided(x).unwrap_or(x);
+        let is_free = op.operands().iter().all(|x| closed.binary_search(x).is_err());
+        let x = divided(x).filter(|_| is_free).unwrap_or(x);
         new.insert(old, old.name().map_or(x, |name| x.named(name)));
     }
     new[&value]

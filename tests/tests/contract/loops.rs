@@ -166,3 +166,33 @@ fn a_rare_sample_changes_no_bit_of_its_neighbours() {
         }
     }
 }
+
+loss! {
+    /// The short cut needs a step of a block that only a parameter opens.
+    #[no_tests]
+    Optional(p, y) {
+        param extra = 1.0;
+        require p > 0 && y > 0;
+        let log = ln(p / y);
+        log * log + (if extra > 0 { log + ln_gamma(y) } else { 0 })
+    }
+
+    /// A term of parameters tests the exponent too.
+    #[no_tests]
+    Biased(logit, label) {
+        param gamma = 2.0;
+        param bias = 0.0;
+        require gamma >= 0;
+        require label >= 0 && label <= 1;
+        let right = label * sigmoid(logit) + (1 - label) * (1 - sigmoid(logit));
+        -(1 - right).powf(gamma) * ln(right) * sigmoid(bias).powf(gamma)
+    }
+}
+
+#[test]
+fn the_short_cut_has_what_the_parameters_decide() {
+    let ln_2 = 2.0_f64.ln();
+    let optional = |extra| Optional::new(extra).unwrap().batch(&[6.0], &[3.0]).value().unwrap();
+    assert_close(&[optional(0.0), optional(1.0)], &[ln_2 * ln_2, ln_2 * (ln_2 + 2.0)], 1e-14);
+    assert_close(&[Biased::default().batch(&[0.0], &[1]).value().unwrap()], &[ln_2 / 16.0], 1e-14);
+}

@@ -243,15 +243,33 @@ loss! {
     }
 
     #[no_tests]
+    Reweighted(p, y) {
+        let r = (y - exp(p)) / exp(p);
+        curvature -gradient / r;
+        r * r
+    }
+
+    #[no_tests]
+    Lopsided(p, y) {
+        let r = (y - exp(p)) / exp(p);
+        if r > 0 { r } else { -2 * r }
+    }
+
+    #[no_tests]
     Exponential(p) {
         exp(p)
     }
 }
 
 #[test]
-fn a_relative_residual_stays_as_written_under_a_function() {
+fn a_relative_residual_stays_as_written_where_its_zero_matters() {
     assert_eq!(LogRatio.value(-100.0_f32, 1), 100.0);
     for p in numbers(50, -3.0, 3.0, 1) {
-        assert_eq!(RootOfExcess.value(p, Exponential.value(p)), 0.0);
+        let y = Exponential.value(p);
+        assert_eq!((RootOfExcess.value(p, y), Lopsided.value(p, y)), (0.0, 0.0));
+        let (pred, (mut gradient, mut curvature)) = ([p], ([0.0], [0.0]));
+        let y = Exponential.batch(&pred).per_sample().unwrap();
+        Reweighted.batch(&pred, &y).newton_into(&mut gradient, &mut curvature).unwrap();
+        assert_close(&curvature, &[2.0], 1e-6);
     }
 }
