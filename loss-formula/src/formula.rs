@@ -48,6 +48,11 @@ impl Formula {
         &self.inputs[..count]
     }
 
+    /// Whether an input is a row whose length the call decides.
+    pub fn has_rows(&self) -> bool {
+        self.inputs.iter().any(|input| input.kind == InputKind::Row)
+    }
+
     /// For each node, whether one of `roots` is it or is computed from it.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
         reachable(&self.nodes, roots)

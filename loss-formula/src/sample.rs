@@ -123,7 +123,7 @@ impl<'a> Sampler<'a> {
 
     fn valid_row_lens(&self, count: usize) -> Vec<usize> {
         let formula = self.evaluator.formula;
-        if !formula.inputs.iter().any(|input| input.kind == InputKind::Row) {
+        if !formula.has_rows() {
             return vec![1];
         }
         let mut candidates = vec![3, 2, 5, 1, 8, 4];

@@ -146,7 +146,7 @@ impl<'a> Probes<'a> {
     /// A sampler, and the row lengths to probe, of which it is set to the first.
     fn sampler(&self) -> (Sampler<'a>, Vec<usize>) {
         let mut sampler = Sampler::new(self.formula, self.precision, self.seed);
-        if self.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
+        if !self.formula.has_rows() {
             return (sampler, Vec::new());
         }
         let mut lens = sampler.row_lens();

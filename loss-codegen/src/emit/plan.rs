@@ -5,7 +5,6 @@ use super::usual::Usual;
 use crate::Compiled;
 use crate::graph::{Expr, Level, Map, Op, Set, Zero, below, reach};
 use crate::schedule::{Scope, Statement};
-use loss_formula::InputKind;
 
 /// An element that costs this much is stored for later passes rather than computed again.
 const WORTH_KEEPING: u32 = 8;
@@ -62,7 +61,7 @@ impl<'g> Plan<'g> {
     pub fn new(compiled: &Compiled<'g>) -> Self {
         let mut plan = Self::of(compiled, &[], Set::default());
         // An early stage has a sample in each lane, and rows may not lie that way.
-        if compiled.value.graph.formula.inputs.iter().all(|input| input.kind != InputKind::Row) {
+        if !compiled.value.graph.formula.has_rows() {
             let results: Vec<_> = plan.stages[..2].iter().flat_map(|x| x.results.clone()).collect();
             plan.early = Early::new(&mut plan.stages[0].statements, &results);
         }

@@ -5,7 +5,6 @@ use crate::Compiled;
 use crate::graph::{Expr, Op};
 use crate::names::usual_truth;
 use crate::schedule::unconditional;
-use loss_formula::InputKind;
 
 /// A piece is left out if that saves this many instructions.
 const WORTH_LEAVING: u32 = 14;
@@ -21,7 +20,7 @@ pub(super) struct Usual<'g> {
 }
 
 pub(super) fn usual<'g>(whole: &Compiled<'g>) -> Option<Usual<'g>> {
-    if whole.value.graph.formula.inputs.iter().any(|input| input.kind == InputKind::Row) {
+    if whole.value.graph.formula.has_rows() {
         return None;
     }
     let mut usual = Usual { assumed: Vec::new(), compiled: whole.clone() };

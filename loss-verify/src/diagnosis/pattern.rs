@@ -9,7 +9,7 @@ use crate::probes::Probes;
 use crate::reference::{Figure, Precision, Reference, Rule};
 use crate::trial::{LARGE, Trial, coordinate, magnitude, row_len};
 use crate::{Cause, Quantity, Severity};
-use loss_formula::{InputKind, Point};
+use loss_formula::Point;
 
 /// How a quantity fares on ordinary samples, away from the boundaries.
 pub(super) struct Survey {
@@ -411,7 +411,7 @@ impl<'a> Evidence<'a, '_> {
             .iter()
             .map(|reading| formula.evaluate(self.parameters, reading.point))
             .collect();
-        let has_rows = formula.inputs.iter().any(|input| input.kind == InputKind::Row);
+        let has_rows = formula.has_rows();
         let mut pieces = Vec::new();
         for switch in switches(formula) {
             for (side, text) in switch.sides(formula).into_iter().enumerate() {

@@ -8,7 +8,7 @@ use crate::reference::Rule;
 use crate::trial::{LARGE, Trial, WEIGHTS, magnitude};
 use crate::{Cause, Quantity, Severity};
 use loss_core::Reduction;
-use loss_formula::{Function, InputKind, Op, Point};
+use loss_formula::{Function, Op, Point};
 
 /// Causes that spoil most batches, also those on which they cannot be recognised.
 const MISWEIGHTINGS: [Cause; 6] = [
@@ -219,7 +219,7 @@ impl Examinee<'_> {
     pub(super) fn mixing(&self, quantity: Quantity) -> &Option<Defect> {
         self.notes.mixing[quantity as usize].get_or_init(|| {
             let samples = self.telling_samples(quantity);
-            let has_rows = self.formula.inputs.iter().any(|input| input.kind == InputKind::Row);
+            let has_rows = self.formula.has_rows();
             let summary = if !self.terms.takes_batches {
                 return None;
             } else if samples.windows(4).any(|four| self.interact(quantity, four) == Some(true)) {
