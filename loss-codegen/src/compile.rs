@@ -70,9 +70,8 @@ impl<'g> Compiled<'g> {
         let second = [derivatives.hessian, curvature.clone().unwrap_or_default()];
         let stages = [&[checked, derivatives.gradient][..], &second].concat();
         let mut lowering = Lowering::new(&stages);
-        let mut lower = |stage: usize| {
-            stages[stage].iter().map(|&x| lowering.derivative(x)).collect::<Vec<_>>()
-        };
+        let mut lower =
+            |stage: usize| stages[stage].iter().map(|&x| lowering.result(x)).collect::<Vec<_>>();
         let checked = lower(0);
         Ok(Self {
             requirements: requirements

@@ -91,7 +91,7 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     /// Gives each sample a weight, in place of 1. A sample of weight 0 is absent, whatever it holds.
     #[inline(always)]
     pub fn weights(self, weights: impl Input<'a>) -> Self {
-        // Built anew, it is built in place. An assignment would copy the whole batch twice.
+        // Building it anew compiles to fewer copies than an assignment, which small calls notice.
         let weights = Some(weights.into_column());
         Self { settings: Settings { weights, ..self.settings }, ..self }
     }

@@ -36,7 +36,9 @@ pub(crate) fn derive<'g>(value: Expr<'g>, requirements: &[Expr<'g>]) -> Derivati
     let entries = piecewise.iter().enumerate();
     let mut last = Differentiator::last();
     let gradient = entries.clone().map(|(input, &slope)| match sides.kinks[..] {
-        [] => last.derivative(value, input),
+        // Only a softmax has a quicker form.
+        [] if value.graph.formula.has_rows() => last.derivative(value, input),
+        [] => slope,
         _ => sides.gradient(input, slope),
     });
     let gradient = gradient.collect();

@@ -32,8 +32,7 @@ pub(super) fn usual<'g>(whole: &Compiled<'g>) -> Option<Usual<'g>> {
         });
         let Some((condition, truth)) = next else { break };
         tried.push((condition, truth));
-        let mut shorter = usual.compiled.map(|x| choosing(x, condition, truth));
-        shorter.requirements.clone_from(&whole.requirements);
+        let shorter = usual.compiled.map(|x| choosing(x, condition, truth));
         if shorter.cost() + WORTH_LEAVING <= usual.compiled.cost() {
             usual.assumed.push((condition, truth));
             usual.compiled = shorter;

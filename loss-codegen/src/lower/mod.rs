@@ -76,7 +76,7 @@ impl<'g> Lowering<'g> {
         }
     }
 
-    pub fn lower(&mut self, root: Expr<'g>) -> Expr<'g> {
+    fn lower(&mut self, root: Expr<'g>) -> Expr<'g> {
         let mut pending = vec![root];
         while let Some(&x) = pending.last() {
             let needs = x.op().operands().into_iter().chain(self.above.get(&x).copied());
@@ -93,8 +93,8 @@ impl<'g> Lowering<'g> {
         self.lowered[&root]
     }
 
-    /// Lowers a derivative, whose sign may then go where it costs nothing.
-    pub fn derivative(&mut self, root: Expr<'g>) -> Expr<'g> {
+    /// Lowers one of the roots. The sign of a row then goes where it costs nothing.
+    pub fn result(&mut self, root: Expr<'g>) -> Expr<'g> {
         let x = self.lower(root);
         match x.op() {
             Op::Neg(a) if a.is_row() => negated_result(a, 3).unwrap_or(x),
@@ -170,11 +170,11 @@ impl<'g> Lowering<'g> {
                 }
                 _ => row.reduce(Reduce::Sum),
             },
-            (_, Op::Reduce(Reduce::Max, row)) if largest_of(row).is_some() => {
-                let (logits, is_probability) = largest_of(row).expect("it was just found");
-                let softmax = self.softmax(logits);
-                if is_probability { softmax.share() } else { -softmax.others() }
-            }
+            (op, Op::Reduce(Reduce::Max, row)) => match largest_of(row) {
+                Some((logits, true)) => self.softmax(logits).share(),
+                Some((logits, false)) => -self.softmax(logits).others(),
+                None => graph.make(op),
+            },
             (_, Op::Reduce(Reduce::LogSumExp, logits)) => {
                 let softmax = self.softmax(logits);
                 softmax.top + softmax.ln_total()

@@ -47,7 +47,7 @@ pub(super) fn with_stage<'a, F: Float>(
             scale,
             kept,
             looks_ahead: plan.looks_ahead,
-            bypasses_cache: false,
+            bypasses_cache: plan.bypasses_cache,
             upcoming: None,
             streams: [Stream::NULL; STREAMS],
         };
@@ -146,7 +146,6 @@ impl<'a, F: Float> Stage<'a, F> {
                 _ => self.copy_of(slot),
             };
         }
-        self.block.bypasses_cache = self.plan.bypasses_cache && padding == 0;
         if self.plan.looks_ahead {
             self.block.upcoming = self.upcoming();
         }

@@ -1,6 +1,7 @@
 //! eˣ = 2ⁿ·eʳ, with n the integer nearest to x / ln(2).
 //!
-//! Arguments are clamped to where the result saturates, or an instruction saturates it, so tails and infinities take no branch.
+//! Arguments are clamped to where the result saturates, or an instruction saturates it, so tails
+//! and infinities take no branch.
 
 use super::coefficients::{EXP, EXP_FINE, LN_2, SIXTEENTHS};
 use super::format::{Format, by_type, product_error};
