@@ -116,7 +116,7 @@ impl<'g> Sides<'_, 'g> {
             matches!(x.op(), Op::Compare(Comparison::Equal | Comparison::NotEqual, ..))
         };
         match self.boundaries[..] {
-            _ if moving.iter().all(|&x| holds_one_coordinate(x)) => Course::Along(input),
+            _ if moving.iter().all(|x| x.holds_one_coordinate()) => Course::Along(input),
             [only] if !is_equation(only) => Course::Across,
             _ => Course::Oblique,
         }
@@ -134,7 +134,7 @@ impl<'g> Sides<'_, 'g> {
         };
         let has_edge = |requirement: &Expr<'g>| {
             requirement.facts().predictions & x.facts().predictions != 0
-                && (!x.is_row() || holds_one_coordinate(*requirement))
+                && (!x.is_row() || requirement.holds_one_coordinate())
                 && comparisons(&[*requirement]).iter().any(is_closed)
         };
         self.requirements.iter().copied().filter(has_edge).fold(
@@ -200,7 +200,7 @@ impl<'g> Sides<'_, 'g> {
         let moving: Vec<_> =
             moving.iter().filter(|x| x.facts().predictions & 1 << input != 0).collect();
         // A tie in one element reaches the others through a reduction, unless it is that element's own.
-        let spreads = |x: Expr<'g>| x.is_row() && !(self.is_row(input) && holds_one_coordinate(x));
+        let spreads = |x: Expr<'g>| x.is_row() && !(self.is_row(input) && x.holds_one_coordinate());
         let is_worth_it =
             cost > CHEAP_SIDE + 2 * moving.len() as u32 && !moving.iter().any(|&&x| spreads(x));
         if !(is_worth_it || moving.is_empty() || self.value.graph.formula.allowed.jump) {
@@ -230,13 +230,6 @@ fn mean<'g>(left: Expr<'g>, right: Expr<'g>) -> Expr<'g> {
         }
         _ => 0.5 * left + 0.5 * right,
     }
-}
-
-/// Whether it depends on one prediction alone, or on one element of a row of them.
-fn holds_one_coordinate(x: Expr<'_>) -> bool {
-    let facts = x.facts();
-    let input = x.graph.node(Op::Input(facts.predictions.trailing_zeros() as usize));
-    facts.predictions.count_ones() == 1 && !(facts.coupled && input.is_row())
 }
 
 /// Whether two values are more than some 16 ulp apart, in whichever float type they have.

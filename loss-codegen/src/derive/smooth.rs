@@ -16,6 +16,11 @@ pub(super) fn is_smooth<'g>(comparison: Expr<'g>, gradients: &[Expr<'g>]) -> boo
     if nodes.len() > LARGEST || nodes.iter().any(|x| is_reduced(x) && x.varies()) {
         return false;
     }
+    // Inside another comparison, it has a say in which way that one falls.
+    let conditions = nodes.iter().filter(|x| matches!(x.op(), Op::Compare(..)));
+    if below(conditions.flat_map(|x| x.op().operands())).contains(&comparison) {
+        return false;
+    }
     let agree = |input, root| {
         gradients.iter().all(|&gradient| {
             let [a, b] =

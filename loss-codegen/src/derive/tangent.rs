@@ -117,11 +117,30 @@ impl<'g> Differentiator<'g> {
         for x in pending {
             if !self.known.contains_key(&(by, x)) {
                 let is_zero = self.is_constant(x, by) || x.graph.is_exhausted();
-                let tangent = if is_zero { x.number(0.0) } else { self.rule(x, by) };
+                let tangent = if is_zero { x.number(0.0) } else { self.rule_with_tip(x, by) };
                 self.known.insert((by, x), tangent);
             }
         }
         self.known[&(by, root)]
+    }
+
+    /// A length that is 0 rises to either side. With one way to leave it, that is a kink like any other.
+    fn rule_with_tip(&mut self, x: Expr<'g>, by: By<'g>) -> Expr<'g> {
+        let elsewhere = self.rule(x, by);
+        let is_on_line = by == By::Course || x.holds_one_coordinate();
+        let sign = match &self.side {
+            Some(side) if is_on_line && side.course != Course::Across => side.sign,
+            _ => return elsewhere,
+        };
+        let speed = match x.op() {
+            _ if x.range().nonzero => return elsewhere,
+            Op::Binary(Binary::Hypot, a, b) => {
+                self.tangent(a, by).call2(Binary::Hypot, self.tangent(b, by))
+            }
+            Op::Reduce(Reduce::Norm, row) => self.tangent(row, by).reduce(Reduce::Norm),
+            _ => return elsewhere,
+        };
+        x.exceeds(0.0).select(elsewhere, speed.times(sign))
     }
 
     fn rule(&mut self, x: Expr<'g>, by: By<'g>) -> Expr<'g> {

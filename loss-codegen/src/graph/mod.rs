@@ -139,6 +139,13 @@ impl<'g> Expr<'g> {
         self.facts().predictions != 0
     }
 
+    /// Whether it depends on one prediction alone, or on one element of a row of them.
+    pub(crate) fn holds_one_coordinate(self) -> bool {
+        let Facts { predictions, coupled, .. } = self.facts();
+        let input = || self.graph.node(Op::Input(predictions.trailing_zeros() as usize));
+        predictions.count_ones() == 1 && !(coupled && input().is_row())
+    }
+
     pub(crate) fn literal(self) -> Option<f64> {
         match self.graph.nodes.borrow()[self.id as usize].0 {
             Op::Number(literal) => Some(literal.get()),

@@ -79,11 +79,18 @@ fn rare_meetings_of_rewrites_jumps_and_kinks_agree_with_the_reference() {
         "(z: [_]) { allow jump; sum(if z > -1 { (max(z, 0) - abs(z) / 2) * exp(z) } else { 1 }) }",
         "(z: [_], v: [_]) { allow jump; -sum(v * log_softmax(if z > 0 { 1 } else { z })) }",
         "(z: [_], label: usize) { dot(softmax(max(0, 1 + z - z[label])), z) }",
+        "(p) { min(p, hypot(p, p) + erf(p)) }",
+        "(p, y) { hypot(3 * (p - y), 4 * (p - y)) - 5 * abs(p - y) + p }",
+        "(p, v: [_]) { min(p, norm(p * v) + 1.25 * p) }",
+        "(p) { allow jump; if (if p > 0 { sigmoid(1) } else { 0 }) > 0.5 { 1 } else { min(-2 * p, p) } }",
+        "(p, y) { allow jump; if (if p > y { sigmoid(1) } else { 1 - sigmoid(1) }) >= 0.5 { 1 } else if p > 0 { p } else { -2 * p } }",
+        "(p) { if (if p > 0 { 2 * p } else { 0.25 * p }) > p { 3 * p } else { p } }",
     ];
-    for declaration in declarations {
+    let faults = declarations.into_iter().filter_map(|declaration| {
         let formula = format!("Rare{declaration}").parse().unwrap();
-        assert_eq!(try_formula(&formula, 0, 200, &mut Tally::default()), Ok(()), "{declaration}");
-    }
+        try_formula(&formula, 0, 200, &mut Tally::default()).err().map(|fault| (declaration, fault))
+    });
+    assert_eq!(Vec::from_iter(faults), []);
 }
 
 #[test]
