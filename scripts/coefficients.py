@@ -131,6 +131,8 @@ FITS = [
     Fit("EXP", "exp(r) = 1 + r + r²·P(r)", exp, Shape(0.348, 5), Shape(0.348, 10), -0.348),
     Fit("EXP_FINE", "The same, for a sixteenth of the range", exp_fine,
         Shape(0.0218, 2), Shape(0.0218, 5), -0.0218),
+    Fit("EXP_M1_FINE", "The same, for the digits of exp(r) - 1", exp,
+        Shape(0.0218, 3), Shape(0.0218, 6), -0.0218),
     Fit("LN", "2·atanh(s) = 2s + s³·P(s²)", ln, Shape(0.04, 3), Shape(0.04, 7)),
     Fit("LN_WIDE", "The same up to s = 1/3", ln, Shape(0.1112, 4), Shape(0.1112, 9)),
     Fit("POWER", "The same, where y·s³·P(s²) is up to 1/4 in exp(y·ln(x))", power,
@@ -230,6 +232,19 @@ def pieces(value: Real, widths: list[int]) -> list[Real]:
     return parts
 
 
+def print_sixteenths() -> None:
+    powers = [mp.mpf(2) ** (mp.mpf(k) / 16) for k in range(16)]
+    stored = {bits: [rounded(power, bits) for power in powers] for bits in (SINGLE, DOUBLE)}
+    lost = [
+        [rounded(mp.log(a / b), bits) for a, b in zip(powers, stored[bits], strict=True)]
+        for bits in stored
+    ]
+    print("\n/// 2 to the powers 0, 1/16, …, 15/16.")
+    print(f"pub const SIXTEENTHS: Table<16, 16> = {table(stored[SINGLE], stored[DOUBLE])};")
+    print("\n/// What rounding took from the logarithm of each.")
+    print(f"pub const SIXTEENTHS_LOST: Table<16, 16> = {table(lost[0], lost[1])};")
+
+
 def main() -> None:
     print("//! Written by `scripts/coefficients.py`; do not edit. Lowest powers come first.")
     print("//!\n//! An error is the largest relative error that a fit, with its coefficients")
@@ -244,10 +259,7 @@ def main() -> None:
         parts = table(pieces(value, single), pieces(value, double))
         print(f"\n/// {meaning}, as a sum.")
         print(f"pub const {name}: Table<{len(single)}, {len(double)}> = {parts};")
-    powers = [mp.mpf(2) ** (mp.mpf(k) / 16) for k in range(16)]
-    sixteenths = table(*([rounded(power, bits) for power in powers] for bits in (SINGLE, DOUBLE)))
-    print("\n/// 2 to the powers 0, 1/16, …, 15/16.")
-    print(f"pub const SIXTEENTHS: Table<16, 16> = {sixteenths};")
+    print_sixteenths()
     for fit in FITS:
         top32, bottom32, error32 = solve(fit, fit.single, SINGLE)
         top64, bottom64, error64 = solve(fit, fit.double, DOUBLE)

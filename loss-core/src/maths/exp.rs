@@ -3,7 +3,7 @@
 //! Arguments are clamped to where the result saturates, or an instruction saturates it, so tails
 //! and infinities take no branch.
 
-use super::coefficients::{EXP, EXP_FINE, LN_2, SIXTEENTHS};
+use super::coefficients::{EXP, EXP_FINE, EXP_M1_FINE, LN_2, SIXTEENTHS, SIXTEENTHS_LOST};
 use super::format::{Format, by_type, product_error};
 use super::polynomial::Table;
 use crate::lanes::Bits;
@@ -72,23 +72,33 @@ fn scale<L: Bits, const GROWS: bool>(q: Real<L>, n: Real<L>, bits: Real<L>) -> R
 /// eˣ with n a multiple of 1/16, whose power an instruction looks up. That halves the polynomial.
 #[cfg_attr(optimised, inline(always))]
 fn by_table<L: Bits>(x: Real<L>) -> Option<Real<L>> {
-    let bits = x.mul_add(LOG2_E, L::ROUNDER / 16.0);
-    let n = bits - L::ROUNDER / 16.0;
-    from_table(bounded_remainder(x, n)?, n, bits)
+    let (n, bits) = sixteenth(x);
+    from_table(bounded(remainder(x, n))?, n, bits)
 }
 
-/// The remainder of an x that was not clamped. Where that means nothing, any small number serves: the
+/// That n, and a float whose lowest bits hold 16n.
+#[cfg_attr(optimised, inline(always))]
+fn sixteenth<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
+    let bits = x.mul_add(LOG2_E, L::ROUNDER / 16.0);
+    (bits - L::ROUNDER / 16.0, bits)
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn look_up<L: Bits>(table: &Table<16, 16>, bits: Real<L>) -> Option<Real<L>> {
+    L::native_lookup(if L::SINGLE { &table.single } else { &table.double }, bits.0).map(Real)
+}
+
+/// For the remainder of an x that was not clamped. Where that means nothing, any small number serves: the
 /// instruction that scales by 2ⁿ then gives 0, ∞ or NaN.
 #[cfg_attr(optimised, inline(always))]
-fn bounded_remainder<L: Bits>(x: Real<L>, n: Real<L>) -> Option<Real<L>> {
-    L::native_bound(remainder(x, n).0, x.splat(0.5).0).map(Real)
+fn bounded<L: Bits>(r: Real<L>) -> Option<Real<L>> {
+    L::native_bound(r.0, r.splat(0.5).0).map(Real)
 }
 
 /// eʳ·2ⁿ, where the lowest of `bits` hold 16n.
 #[cfg_attr(optimised, inline(always))]
 fn from_table<L: Bits>(r: Real<L>, n: Real<L>, bits: Real<L>) -> Option<Real<L>> {
-    let table = if L::SINGLE { &SIXTEENTHS.single } else { &SIXTEENTHS.double };
-    let power = Real(L::native_lookup(table, bits.0)?);
+    let power = look_up(&SIXTEENTHS, bits)?;
     let scaled = power.mul_add((r * r).mul_add(EXP_FINE.at(r), r), power);
     L::native_scale(scaled.0, n.0).map(Real)
 }
@@ -165,14 +175,22 @@ pub fn exp_and_m1<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
     (scale::<L, true>(q, n, bits), x.abs().lt(0.25 * L::SPACING).select(x, half + half))
 }
 
+/// From eˣ = p·(1 + q), where q makes up for the rounding of p, which p - 1 would magnify.
 #[cfg_attr(optimised, inline(always))]
 fn native_exp_and_m1<L: Bits>(x: Real<L>) -> Option<(Real<L>, Real<L>)> {
-    let (n, _) = octave(x, 0.0);
-    let q = exp_m1_near_zero(bounded_remainder(x, n)?);
-    let whole = Real(L::native_scale((q + 1.0).0, n.0)?);
-    // Beyond 60 octaves, one of the two terms is lost beside the other.
-    let power = Real(L::native_scale(x.splat(1.0).0, n.at_least(-60.0).0)?);
-    Some((whole, n.lt(60.0).select(power.mul_add(q, power - 1.0).copysign(x), whole)))
+    let (n, bits) = sixteenth(x);
+    let low = n.mul_add(-LN_2.get::<L>(1), look_up(&SIXTEENTHS_LOST, bits)?);
+    let r = bounded(n.mul_add(-LN_2.get::<L>(0), x) + low)?;
+    let (entry, q) = (look_up(&SIXTEENTHS, bits)?, (r * r).mul_add(EXP_M1_FINE.at(r), r));
+    let power = Real(L::native_scale(entry.0, n.0)?);
+    let (whole, less_one) = (power.mul_add(q, power), power.mul_add(q, power - 1.0).copysign(x));
+    // The power may overflow where the result does not.
+    let is_large = x.gt(by_type::<L>(88.0, 709.0));
+    if !is_large.any() {
+        return Some((whole, less_one));
+    }
+    let large = Real(L::native_scale(entry.mul_add(q, entry).0, n.0)?);
+    Some((is_large.select(large, whole), is_large.select(large, less_one)))
 }
 
 #[cfg_attr(optimised, inline(always))]
