@@ -69,7 +69,7 @@ impl<'g> Compiled<'g> {
         checked.push(undefined::value(value));
         let second = [derivatives.hessian, curvature.clone().unwrap_or_default()];
         let stages = [&[checked, derivatives.gradient][..], &second].concat();
-        let mut lowering = Lowering::new(&stages);
+        let mut lowering = Lowering::new(value, &stages);
         let mut lower =
             |stage: usize| stages[stage].iter().map(|&x| lowering.result(x)).collect::<Vec<_>>();
         let checked = lower(0);

@@ -13,6 +13,17 @@ pub(crate) fn requirement(condition: Expr<'_>) -> Expr<'_> {
     !(!(condition & !lost(condition))).anywhere()
 }
 
+/// The products that need no guard against 0·∞ in a derivative: the value is NaN where they are.
+pub(crate) fn fatal_products(value: Expr<'_>) -> Vec<[Expr<'_>; 2]> {
+    let nodes = below([value]);
+    let is_carried = carried(&nodes);
+    let factors = |&x| match Expr::op(x) {
+        Op::Mul(Zero::Neither, a, b) if is_carried(x) => Some([[a, b], [b, a]]),
+        _ => None,
+    };
+    nodes.iter().filter_map(factors).flatten().collect()
+}
+
 /// A set of nodes, by their positions in a list.
 #[derive(Clone)]
 struct Nodes(Vec<u64>);

@@ -1,9 +1,12 @@
 //! What `loss!` generates code against. Nothing here is meant to be written by hand.
 
 use crate::kernel::{self, Derivatives};
+use crate::maths::Halves;
 use crate::{Declaration, Error, ErrorKind, Float, Lanes, Mask, Real};
 use ndarray::Dimension;
 use std::fmt::Debug;
+
+pub use crate::maths::{Atan, Ln, Ln1p, Ln1pUnit, Powf};
 
 /// What generated code imports, in a scope of its own. The compiler keeps a list of these names.
 pub mod prelude {
@@ -17,7 +20,7 @@ pub trait Formula: Copy + Debug + Send + Sync + 'static {
     const DECLARATION: &'static Declaration;
     /// How many rows of scratch [`Sample::keep`] needs.
     const KEPT: usize = 0;
-    /// How many slots [`Sample::early`] needs: at most 8, and none if there are rows.
+    /// How many slots [`Sample::early`] needs: at most 12, and none if there are rows.
     const EARLY: usize = 0;
     /// How many stages fill them: at most 3.
     const STAGES: usize = 0;
@@ -87,6 +90,17 @@ pub trait Sample: Sized {
         function: impl FnOnce() -> Real<Self::Lanes>,
     ) -> Real<Self::Lanes> {
         function()
+    }
+    /// As [`Sample::early`], for a function whose first half is in this stage and whose second is in
+    /// the next. It takes four slots.
+    #[cfg_attr(optimised, inline(always))]
+    fn halved<const STAGE: u8, const PARTS: usize>(
+        &self,
+        _slot: usize,
+        function: impl Halves<PARTS>,
+        argument: impl FnOnce() -> Real<Self::Lanes>,
+    ) -> Real<Self::Lanes> {
+        function.whole(argument())
     }
     /// Reports where the requirement at this position in [`Declaration::requirements`] holds.
     fn require(&mut self, requirement: usize, holds: Mask<Self::Lanes>);

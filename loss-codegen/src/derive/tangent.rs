@@ -331,14 +331,14 @@ fn through_log_softmax<'g>(logits: Expr<'g>, adjoint: Expr<'g>, is_last: bool) -
         _ => {
             // The weights of the others, which the largest logit's own must not swamp.
             let is_lower = logits.reduce(Reduce::Max).exceeds(logits);
-            let [lower, top] =
-                [is_lower.select(adjoint, 0.0), is_lower.select(0.0, adjoint)].map(Expr::total);
+            let lower = is_lower.select(adjoint, 0.0).total();
             if is_last {
                 // Only a probability above 1/2 needs care, and it is the largest.
-                let (largest, rest) = (p.reduce(Reduce::Max), -(-complement).reduce(Reduce::Max));
-                let likely = (rest.scale(top) - largest * lower).called("at_largest");
-                p.exceeds(0.5).select(likely, adjoint.minus(p.times(top + lower)))
+                let (total, rest) = (adjoint.total(), -(-complement).reduce(Reduce::Max));
+                let likely = (rest.scale(total) - lower).called("at_largest");
+                p.exceeds(0.5).select(likely, adjoint.minus(p.times(total)))
             } else {
+                let top = is_lower.select(0.0, adjoint).total();
                 adjoint.times(complement).minus(p.times((top - adjoint) + lower))
             }
         }

@@ -3,7 +3,7 @@
 //! Each costly function goes into the stage after those that it waits for. The rest of the formula
 //! comes last.
 
-use crate::graph::{Expr, Level, Map, Op, Set, Unary, below};
+use crate::graph::{Binary, Expr, Level, Map, Op, Set, Unary, below};
 use crate::schedule::{Statement, unconditional};
 use rustc_hash::FxHashSet;
 
@@ -16,17 +16,43 @@ const LONG: u32 = 20;
 const LONG_CHAIN: usize = 3;
 /// What the runtime has room for.
 const MOST_STAGES: usize = 3;
-const MOST_SLOTS: usize = 8;
+const MOST_SLOTS: usize = 12;
+/// The slots of a function in halves: its result, and what the first half hands to the second.
+const HALVED_SLOTS: usize = 4;
 
 /// Stages, one bit each. The rest of the formula has the bit after the last.
 type Stages = u8;
 const REST: Stages = 1 << MOST_STAGES;
 
+/// A number that is handed on to later stages.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'g> {
+    result: Expr<'g>,
+    /// The stage that needs its operands.
+    pub stage: usize,
+    /// Whether the next stage finishes it.
+    pub is_halved: bool,
+}
+
+impl<'g> Step<'g> {
+    fn whole(result: Expr<'g>, stage: usize) -> Self {
+        Self { result, stage, is_halved: false }
+    }
+
+    /// The first stage that can use it.
+    fn end(self) -> usize {
+        self.stage + 1 + usize::from(self.is_halved)
+    }
+
+    fn slots(self) -> usize {
+        if self.is_halved { HALVED_SLOTS } else { 1 }
+    }
+}
+
 /// What is computed ahead of the rest of a formula.
 #[derive(Default)]
 pub(super) struct Early<'g> {
-    /// The number in each slot, and its stage.
-    slots: Vec<(Expr<'g>, usize)>,
+    steps: Vec<Step<'g>>,
     /// The statements that compute them.
     pub statements: Vec<Statement<'g>>,
 }
@@ -34,9 +60,14 @@ pub(super) struct Early<'g> {
 impl<'g> Early<'g> {
     /// Takes its statements out of the value's. `results` are those of the value and the gradient.
     pub fn new(statements: &mut Vec<Statement<'g>>, results: &[Expr<'g>]) -> Self {
-        let (mut early, mut waits) = (Self::default(), Map::default());
-        statements.iter().for_each(|statement| early.find(statement, &mut waits));
-        let mut needed: Set<'g> = early.slots.iter().map(|entry| entry.0).collect();
+        let [whole, halved] = [false, true].map(|halves| {
+            let (mut early, mut waits) = (Self::default(), Map::default());
+            statements.iter().for_each(|statement| early.find(statement, halves, &mut waits));
+            early
+        });
+        // Halves must not crowd out a later function.
+        let mut early = if halved.steps.len() < whole.steps.len() { whole } else { halved };
+        let mut needed: Set<'g> = early.steps.iter().map(|step| step.result).collect();
         for statement in std::mem::take(statements).into_iter().rev() {
             let nodes = statement.nodes();
             if nodes.iter().any(|x| needed.contains(x)) {
@@ -56,32 +87,35 @@ impl<'g> Early<'g> {
 
     /// Gives a slot to each costly function of a statement, if there is room and the lanes do not
     /// decide whether it is computed. `waits` has how many stages each number waits for.
-    fn find(&mut self, statement: &Statement<'g>, waits: &mut Map<'g, usize>) {
+    fn find(&mut self, statement: &Statement<'g>, halves: bool, waits: &mut Map<'g, usize>) {
         match statement {
             Statement::Let(x) => {
-                if let Op::Unary(_, argument) = x.op()
+                if let Op::Unary(_, argument) | Op::Binary(Binary::Powf, argument, _) = x.op()
                     && x.op().cost() >= LONG
-                    && self.slots.is_empty()
+                    && self.steps.is_empty()
                     && waits.get(&argument) == Some(&0)
                     && is_chain(argument, LONG_CHAIN)
                 {
-                    self.slots.push((argument, 0));
+                    self.steps.push(Step::whole(argument, 0));
                     waits.insert(argument, 1);
                 }
                 let operands = x.op().operands();
                 let stage = operands.iter().filter_map(|x| waits.get(x)).fold(0, |a, &b| a.max(b));
+                let mut forms = [halves && halves_of(*x).is_some(), false]
+                    .into_iter()
+                    .map(|is_halved| Step { result: *x, stage, is_halved });
                 let wait = if !is_costly(*x) {
                     stage
-                } else if stage < MOST_STAGES && self.slots.len() < MOST_SLOTS {
-                    self.slots.push((*x, stage));
-                    stage + 1
+                } else if let Some(step) = forms.find(|&step| self.has_room(step)) {
+                    self.steps.push(step);
+                    step.end()
                 } else {
                     MOST_STAGES
                 };
                 waits.insert(*x, wait);
             }
             Statement::Guarded { condition, body, .. } if condition.is_uniform() => {
-                body.iter().for_each(|inner| self.find(inner, waits));
+                body.iter().for_each(|inner| self.find(inner, halves, waits));
             }
             _ => waits.extend(statement.nodes().into_iter().map(|x| (x, MOST_STAGES))),
         }
@@ -105,32 +139,52 @@ impl<'g> Early<'g> {
                 && costs.get(&x) == Some(&WORTH_A_SLOT)
                 && candidates.contains(&x)
                 && !x.op().is_condition()
-                && self.slots.len() < MOST_SLOTS
+                && self.slots() < MOST_SLOTS
                 && self.slot_of(x).is_none()
             {
-                self.slots.push((x, needed[&x].trailing_zeros() as usize));
+                self.steps.push(Step::whole(x, needed[&x].trailing_zeros() as usize));
             }
-            let stages = self.slot_of(x).map_or(needed[&x], |(_, stage)| 1 << stage);
+            let stages = self.slot_of(x).map_or(needed[&x], |(_, step)| 1 << step.stage);
             for operand in x.op().operands() {
                 *needed.entry(operand).or_default() |= stages;
             }
         }
-        self.slots.sort();
+        self.steps.sort_by_key(|step| step.result);
     }
 
-    /// Its slot and its stage.
-    pub fn slot_of(&self, x: Expr<'g>) -> Option<(usize, usize)> {
-        let slot = self.slots.iter().position(|entry| entry.0 == x)?;
-        Some((slot, self.slots[slot].1))
+    fn has_room(&self, step: Step<'g>) -> bool {
+        step.end() <= MOST_STAGES && self.slots() + step.slots() <= MOST_SLOTS
+    }
+
+    /// Its first slot, and its step.
+    pub fn slot_of(&self, x: Expr<'g>) -> Option<(usize, Step<'g>)> {
+        let at = self.steps.iter().position(|step| step.result == x)?;
+        Some((self.steps[..at].iter().map(|step| step.slots()).sum(), self.steps[at]))
     }
 
     pub fn slots(&self) -> usize {
-        self.slots.len()
+        self.steps.iter().map(|step| step.slots()).sum()
     }
 
     pub fn stages(&self) -> usize {
-        self.slots.iter().map(|entry| entry.1 + 1).max().unwrap_or(0)
+        self.steps.iter().map(|step| step.end()).max().unwrap_or(0)
     }
+}
+
+/// What the runtime calls this function in halves, if it has them.
+pub(super) fn halves_of(x: Expr<'_>) -> Option<&'static str> {
+    // Other exponents take only products and a root, or else a way that has no halves.
+    let is_modest = |n: f64| n.abs() < 2.0 && (2.0 * n).fract() != 0.0;
+    Some(match x.op() {
+        Op::Unary(Unary::Ln, _) => "Ln",
+        Op::Unary(Unary::Ln1p, _) => "Ln1p",
+        Op::Unary(Unary::Ln1pUnit, _) => "Ln1pUnit",
+        Op::Unary(Unary::Atan, _) => "Atan",
+        Op::Binary(Binary::Powf, _, n) if n.is_uniform() && n.literal().is_none_or(is_modest) => {
+            "Powf"
+        }
+        _ => return None,
+    })
 }
 
 pub(super) fn is_costly(x: Expr<'_>) -> bool {

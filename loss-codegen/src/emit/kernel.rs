@@ -1,6 +1,7 @@
 //! The formula's two functions: `prepare`, run once a call, and `evaluate`, run on every vector.
 
 use super::cases::{Case, cases};
+use super::early::{Step, halves_of};
 use super::expression::{Printer, slot};
 use super::identifier;
 use super::nan::showing_nan;
@@ -241,11 +242,10 @@ impl<'a, 'g> Writer<'a, 'g> {
         let sample = self.printer.sample.clone();
         match statement {
             Statement::Let(x) => {
-                if let Some((slot, stage)) = self.plan.early.slot_of(*x) {
-                    let [slot, stage] = [slot, stage].map(Literal::usize_unsuffixed);
-                    let value = self.printer.tokens(*x);
+                if let Some((slot, step)) = self.plan.early.slot_of(*x) {
+                    let value = self.early(*x, slot, step);
                     let name = self.bind(*x);
-                    return quote!(let #name = #sample.early::<#stage>(#slot, #[inline(always)] || #value););
+                    return quote!(let #name = #sample.#value;);
                 }
                 let is_shared = uses[x] > 1 || results.contains(x) || self.plan.shared.contains(x);
                 self.step(*x, is_shared)
@@ -282,6 +282,19 @@ impl<'a, 'g> Writer<'a, 'g> {
                 quote!(let #names = if #test { #body #values } else { #unused };)
             }
         }
+    }
+
+    /// The call that computes a number in an early stage.
+    fn early(&self, x: Expr<'g>, slot: usize, step: Step<'g>) -> TokenStream {
+        let [slot, stage] = [slot, step.stage].map(Literal::usize_unsuffixed);
+        let Some(function) = halves_of(x).filter(|_| step.is_halved).map(identifier) else {
+            let value = self.printer.tokens(x);
+            return quote!(early::<#stage>(#slot, #[inline(always)] || #value));
+        };
+        let mut operands = x.op().operands().into_iter().map(|x| self.printer.tokens(x));
+        let argument = operands.next();
+        let function = quote!(formula::#function #((#operands))*);
+        quote!(halved::<#stage, _>(#slot, #function, #[inline(always)] || #argument))
     }
 
     /// The arguments of the next pass: what it is given, and a closure that ends in what `end` writes.

@@ -36,12 +36,19 @@ pub(super) fn product<'g>(zero: Zero, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
         (Zero::Neither, Op::Select(c, w, x), Op::Select(d, y, z)) if (c, w, x) == (d, z, y) => {
             w * x
         }
-        (Zero::Neither, ..) => a * b,
+        (Zero::Neither, ..) => signed(a, b).or_else(|| signed(b, a)).unwrap_or_else(|| a * b),
         (_, Op::Neg(a), _) => -product(zero, a, b),
         (Zero::First, ..) if a.is_uniform() && b.is_uniform() => a.equals(0.0).select(0.0, a * b),
         (Zero::First, ..) => a.graph.node(Op::Mul(zero, a, b)),
         (Zero::Either, ..) => (a.equals(0.0) | b.equals(0.0)).select(0.0, a * b),
     }
+}
+
+/// `sign * x` without a product, if that sign is 1 or -1 by a condition.
+fn signed<'g>(sign: Expr<'g>, x: Expr<'g>) -> Option<Expr<'g>> {
+    let Op::Select(condition, a, b) = sign.op() else { return None };
+    let is_sign = a.literal()?.abs() == 1.0 && b == -a;
+    (is_sign && sign.level() == x.level()).then(|| condition.select(a * x, b * x))
 }
 
 /// `-x` at no cost for each element, by changing signs inside its pieces.

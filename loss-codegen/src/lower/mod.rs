@@ -5,17 +5,21 @@
 
 mod arithmetic;
 mod function;
+mod fusion;
 mod softmax;
 
 pub(crate) use softmax::is_nan_only_by_input;
 
 use crate::algebra::constant;
-use crate::graph::{Along, Binary, Expr, Map, Op, Reduce, Set, Unary, Zero, below};
+use crate::graph::{Binary, Expr, Map, Op, Reduce, Set, Unary, Zero, below, reach};
+use crate::undefined::fatal_products;
 use arithmetic::{
     either_sign, is_integral, negated, negated_result, product, ratio, signum, whole_power,
     with_reciprocal,
 };
 use function::{binary, norm, unary};
+use fusion::fused_sum;
+use rustc_hash::FxHashSet;
 use softmax::{Softmax, is_lower, largest_of, root_of};
 
 /// Between these, a number and its rounding error are normal in either float type.
@@ -23,6 +27,10 @@ const ORDINARY: [f64; 2] = [1e-30, 1e37];
 
 pub(crate) struct Lowering<'g> {
     lowered: Map<'g, Expr<'g>>,
+    /// What the value and the gradient need.
+    first_order: Set<'g>,
+    /// The factors of products that need no guard.
+    unguarded: FxHashSet<[Expr<'g>; 2]>,
     /// Nodes whose rounding decides a comparison or a domain, and so stays as written.
     exact: Set<'g>,
     /// For a power, the one of the same base whose exponent is higher by 1.
@@ -35,7 +43,7 @@ pub(crate) struct Lowering<'g> {
 
 impl<'g> Lowering<'g> {
     /// The stages are the roots of the value, the gradient and so on, in the order of their use.
-    pub fn new(stages: &[Vec<Expr<'g>>]) -> Self {
+    pub fn new(value: Expr<'g>, stages: &[Vec<Expr<'g>>]) -> Self {
         let mut above = Map::default();
         let mut powers: Vec<(Expr<'g>, Expr<'g>, Expr<'g>)> = Vec::new();
         for stage in stages {
@@ -61,7 +69,7 @@ impl<'g> Lowering<'g> {
             .filter_map(|x| x.argument_of(Unary::ExpM1).or(x.argument_of(Unary::Ln1mExp)))
             .collect();
         let rooted = first_order.iter().filter_map(|&x| root_of(x)).collect();
-        let decisive = first_order.into_iter().flat_map(|x| match x.op() {
+        let decisive = first_order.iter().flat_map(|x| match x.op() {
             Op::Compare(_, a, b) => vec![a, b],
             Op::Unary(function, a) if !function.entry().domain.contains(a.range()) => vec![a],
             Op::Binary(Binary::Powf, a, _) if !a.range().is_nonnegative() => vec![a],
@@ -70,6 +78,8 @@ impl<'g> Lowering<'g> {
         Self {
             lowered: Map::default(),
             exact: below(decisive).into_iter().collect(),
+            first_order: first_order.into_iter().collect(),
+            unguarded: fatal_products(value).into_iter().collect(),
             above,
             less_one,
             rooted,
@@ -134,6 +144,9 @@ impl<'g> Lowering<'g> {
                 product(Zero::First, a, reciprocal)
             }
             (Op::Ratio(a, b), _) => ratio(a, b),
+            (Op::Mul(_, a, b), Op::Mul(_, x, y)) if self.unguarded.contains(&[x, y]) => {
+                product(Zero::Neither, a, b)
+            }
             (Op::Mul(zero, a, b), _) => product(zero, a, b),
             (Op::Neg(a), _) if matches!(a.op(), Op::Select(..)) => {
                 negated(a, a.level(), 3).unwrap_or_else(|| -a)
@@ -162,14 +175,18 @@ impl<'g> Lowering<'g> {
                 Some(index) => condition.select(a.pick(index), b),
                 None => signum(condition, a, b).unwrap_or(condition.select(a, b)),
             },
-            (Op::Reduce(Reduce::Sum, row), Op::Reduce(_, before)) => match before.op() {
-                // This saves the pass that would wait for the total.
-                Op::Along(Along::LogSoftmax, logits) => {
-                    let softmax = self.softmax(logits);
-                    softmax.shifted.reduce(Reduce::Sum) - graph.node(Op::Len) * softmax.ln_total()
-                }
-                _ => row.reduce(Reduce::Sum),
-            },
+            (Op::Reduce(Reduce::Sum, row), Op::Reduce(_, before))
+                if self.first_order.contains(&old) =>
+            {
+                let steps =
+                    reach([before], |x| if x.is_row() { x.op().operands() } else { vec![] });
+                let softmaxes = steps.into_iter().filter_map(|x| match x.op() {
+                    Op::Along(_, logits) => Some(self.softmax(logits)),
+                    _ => None,
+                });
+                fused_sum(row, &Vec::from_iter(softmaxes))
+                    .unwrap_or_else(|| row.reduce(Reduce::Sum))
+            }
             (op, Op::Reduce(Reduce::Max, row)) => match largest_of(row) {
                 Some((logits, true)) => self.softmax(logits).share(),
                 Some((logits, false)) => -self.softmax(logits).others(),

@@ -15,9 +15,9 @@ pub(super) fn is_lower<'g>(row: Expr<'g>, top: Expr<'g>) -> Expr<'g> {
 pub(super) struct Softmax<'g> {
     pub top: Expr<'g>,
     is_lower: Expr<'g>,
-    pub shifted: Expr<'g>,
-    term: Expr<'g>,
-    rest: Expr<'g>,
+    shifted: Expr<'g>,
+    pub term: Expr<'g>,
+    pub rest: Expr<'g>,
 }
 
 impl<'g> Softmax<'g> {
@@ -37,13 +37,23 @@ impl<'g> Softmax<'g> {
         Self { top, is_lower, shifted, term, rest: (lower + (ties - 1.0)).called("rest") }
     }
 
+    /// The sum of the terms.
+    pub fn total(&self) -> Expr<'g> {
+        1.0 + self.rest
+    }
+
+    /// All that its rows take from the total. Each is finite, or else NaN by an input.
+    pub fn factors(&self) -> [Expr<'g>; 3] {
+        [self.share(), self.share().call(Unary::Sqrt), self.ln_total()]
+    }
+
     pub fn ln_total(&self) -> Expr<'g> {
         self.rest.call(Unary::Ln1p).called("ln_total")
     }
 
     /// The largest probability.
     pub fn share(&self) -> Expr<'g> {
-        (1.0 / (1.0 + self.rest)).called("share")
+        (1.0 / self.total()).called("share")
     }
 
     /// The sum of all other probabilities.

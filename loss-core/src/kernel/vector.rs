@@ -29,7 +29,7 @@ use std::mem::MaybeUninit;
 const LEAD: usize = 2;
 /// The limits of [`Formula::STAGES`] and [`Formula::EARLY`].
 const MOST_STAGES: usize = 3;
-const MOST_EARLY: usize = 8;
+const MOST_EARLY: usize = 12;
 /// How many vectors' early results there is room for.
 const IN_FLIGHT: usize = (MOST_STAGES * LEAD + 1).next_power_of_two();
 /// In place of an order, for the first early stage. The others follow it.
@@ -211,6 +211,28 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
                 )
             }
         }
+    }
+
+    /// The `N` slots of early results from `first` on, for the samples in the lanes.
+    #[cfg_attr(optimised, inline(always))]
+    fn slots<const N: usize>(&self, first: usize) -> *mut [Real<V>; N] {
+        assert!(first + N <= T::EARLY);
+        self.early.wrapping_add(self.sample / V::LEN % IN_FLIGHT * T::EARLY + first).cast()
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn hand_on<const N: usize>(&self, first: usize, results: [Real<V>; N]) -> [Real<V>; N] {
+        // SAFETY: the samples in the lanes have room for each slot.
+        unsafe { self.slots(first).write(results) };
+        results
+    }
+
+    /// # Safety
+    /// An earlier stage has filled the slots for these samples.
+    #[cfg_attr(optimised, inline(always))]
+    unsafe fn handed_on<const N: usize>(&self, first: usize) -> [Real<V>; N] {
+        // SAFETY: the caller's promise.
+        unsafe { self.slots(first).read() }
     }
 
     /// The stream for a derivative by an argument, from the first of its order.

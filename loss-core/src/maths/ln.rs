@@ -35,14 +35,15 @@ fn decompose_normal<L: Bits>(x: Real<L>) -> (Real<L>, Real<L>) {
     (Real(L::add_bits(fraction, least)), Real(biased) - (L::WHOLE + L::BIAS))
 }
 
-/// As 2s = f - s·f, the leading term is exact, and the rounding of s only touches a correction.
+/// The s of the series for ln(1 + f).
 #[cfg_attr(optimised, inline(always))]
-fn series<L: Lanes, const S: usize, const D: usize>(f: Real<L>, table: &Table<S, D>) -> Real<L> {
-    series_at(f, f / (f + 2.0), table)
+fn ratio<L: Lanes>(f: Real<L>) -> Real<L> {
+    f / (f + 2.0)
 }
 
+/// As 2s = f - s·f, the leading term is exact, and the rounding of s only touches a correction.
 #[cfg_attr(optimised, inline(always))]
-fn series_at<L: Lanes, const S: usize, const D: usize>(
+fn series<L: Lanes, const S: usize, const D: usize>(
     f: Real<L>,
     s: Real<L>,
     table: &Table<S, D>,
@@ -51,36 +52,53 @@ fn series_at<L: Lanes, const S: usize, const D: usize>(
     s.mul_add(z.mul_add(table.at(z), -f), f)
 }
 
+/// The e, f and s of ln(x).
 #[cfg_attr(optimised, inline(always))]
-pub fn ln<L: Bits>(x: Real<L>) -> Real<L> {
+pub fn start<L: Bits>(x: Real<L>) -> [Real<L>; 3] {
     let (mantissa, exponent) = decompose(x);
-    exponent.mul_add(LN_2, of_mantissa(mantissa))
+    [exponent, mantissa - 1.0, ratio(mantissa - 1.0)]
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn finish<L: Lanes>([exponent, f, s]: [Real<L>; 3]) -> Real<L> {
+    exponent.mul_add(LN_2, series(f, s, &LN))
 }
 
 /// The logarithm of a mantissa from [`decompose`].
 #[cfg_attr(optimised, inline(always))]
 pub fn of_mantissa<L: Bits>(mantissa: Real<L>) -> Real<L> {
-    series(mantissa - 1.0, &LN)
+    series(mantissa - 1.0, ratio(mantissa - 1.0), &LN)
 }
 
+/// The e, f and s of ln(1 + x). The sign of e is that of x, also where either is 0.
 #[cfg_attr(optimised, inline(always))]
-pub fn ln_1p<L: Bits>(x: Real<L>) -> Real<L> {
+pub fn start_1p<L: Bits>(x: Real<L>) -> [Real<L>; 3] {
     let (mantissa, exponent) = decompose(x + 1.0);
     // Away from 0 the rounding of 1 + x costs at most 1.4 ulp, and undoing it a division.
     let f = exponent.eq(0.0).select(x, mantissa - 1.0);
-    exponent.mul_add(LN_2, series(f, &LN)).copysign(x)
+    [exponent.copysign(x), f, ratio(f)]
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn finish_1p<L: Lanes>(parts: [Real<L>; 3]) -> Real<L> {
+    finish(parts).copysign(parts[0])
 }
 
 /// ln(1 + x) for x in [-0.5, 1].
 #[cfg_attr(optimised, inline(always))]
 pub fn ln_1p_near_zero<L: Lanes>(x: Real<L>) -> Real<L> {
-    series(x, &LN_WIDE)
+    series(x, ratio(x), &LN_WIDE)
 }
 
-/// ln(1 + x) for x in [0, 1]. Far tails come here, so where the correction is below rounding it is
-/// made 0: its steps would underflow, which CPUs are slow at.
+/// The f and s of ln(1 + x), for x in [0, 1]. Far tails come here, so where the correction is below
+/// rounding it is made 0: its steps would underflow, which CPUs are slow at.
 #[cfg_attr(optimised, inline(always))]
-pub fn ln_1p_unit<L: Lanes>(x: Real<L>) -> Real<L> {
+pub fn start_unit<L: Lanes>(x: Real<L>) -> [Real<L>; 2] {
     // Adding -0 keeps the sign of either zero.
-    series_at(x, x.gt(0.25 * L::SPACING).select(x, -0.0) / (x + 2.0), &LN_WIDE)
+    [x, x.gt(0.25 * L::SPACING).select(x, -0.0) / (x + 2.0)]
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn finish_unit<L: Lanes>([f, s]: [Real<L>; 2]) -> Real<L> {
+    series(f, s, &LN_WIDE)
 }

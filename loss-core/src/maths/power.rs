@@ -61,8 +61,7 @@ impl<L: Lanes> Real<L> {
             return power;
         }
         let y = exponent.beside(self).0;
-        // The whole exponents in this range are cheap.
-        if O::UNIFORM && (1e-6..=2.0).contains(&exponent.uniform().abs()) {
+        if O::UNIFORM && is_modest::<L>(exponent.uniform()) {
             return Self(L::powf_modest(self.0, y));
         }
         Self(L::powf(self.0, y))
@@ -141,14 +140,25 @@ impl<L: Lanes> Real<L> {
     }
 }
 
-/// xʸ for a fraction y of a size from 1e-6 to 2, in half the steps of [`powf`]. The logarithm of the
-/// mantissa is so small that its product with y needs no second float.
+/// Whether an exponent, as `L` rounds it, has a size from 1e-6 to 2 and is no multiple of 1/2.
 #[cfg_attr(optimised, inline(always))]
-pub fn powf_modest<L: Bits>(x: Real<L>, y: Real<L>) -> Real<L> {
+pub fn is_modest<L: Lanes>(y: f64) -> bool {
+    let size = Operand::<L>::uniform(y).abs();
+    (1e-6..2.0).contains(&size) & (size != 0.5) & (size != 1.0) & (size != 1.5)
+}
+
+/// e and t with xʸ = 2^(y·e)·exp(t), for a modest y. That takes half the steps of [`powf`]: the
+/// logarithm of the mantissa is so small that its product with y needs no second float.
+#[cfg_attr(optimised, inline(always))]
+pub fn start_modest<L: Bits>(x: Real<L>, y: Real<L>) -> [Real<L>; 2] {
     let (mantissa, exponent) = decompose(x.eq(f64::NEG_INFINITY).select(f64::INFINITY, x));
     let (a, b) = (OCTAVES.get::<L>(0) / y, OCTAVES.get::<L>(1) / y);
-    let exponent = exponent.at_least(a.at_most(b)).at_most(a.at_least(b));
-    exp2_of_product(y, exponent, y * ln::of_mantissa(mantissa))
+    [exponent.at_least(a.at_most(b)).at_most(a.at_least(b)), y * ln::of_mantissa(mantissa)]
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn finish_modest<L: Bits>([exponent, t]: [Real<L>; 2], y: Real<L>) -> Real<L> {
+    exp2_of_product(y, exponent, t)
 }
 
 /// exp(y·ln(x)), with the logarithm and the product carried in two floats each.

@@ -42,15 +42,25 @@ fn wave<L: Bits, const COSINE: bool>(x: Real<L>, exact: fn(f64, f64) -> f64) -> 
     Real(if hard.any() { L::patch(hard.0, result, x.0, x.0, exact) } else { result })
 }
 
-/// atan(x) is π/4 + atan((x - 1) / (x + 1)) from 1/2 to 2, and π/2 + atan(-1/x) above.
 #[cfg_attr(optimised, inline(always))]
 pub fn atan<L: Lanes>(x: Real<L>) -> Real<L> {
+    finish_atan(start_atan(x))
+}
+
+/// k with the sign of x, and t, for atan|x| = k·π/4 + atan(t). That t is (|x| - 1) / (|x| + 1) from
+/// 1/2 to 2, and -1/|x| above.
+#[cfg_attr(optimised, inline(always))]
+pub fn start_atan<L: Lanes>(x: Real<L>) -> [Real<L>; 2] {
     let size = x.abs();
     let (middle, far) = (size.gt(0.5), size.gt(2.0));
     let near = middle.select(1.0, 0.0);
     let t = far.select(-1.0, size - near) / far.select(size, middle.select(size + 1.0, 1.0));
-    let eighths = far.select(2.0, near);
-    let z = t * t;
+    [far.select(2.0, near).copysign(x), t]
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn finish_atan<L: Lanes>([signed, t]: [Real<L>; 2]) -> Real<L> {
+    let (eighths, z) = (signed.abs(), t * t);
     let small = (t * z).mul_add(ATAN.at(z), eighths * QUARTER_PI.get::<L>(1)) + t;
-    eighths.mul_add(QUARTER_PI.get::<L>(0), small).copysign(x)
+    eighths.mul_add(QUARTER_PI.get::<L>(0), small).copysign(signed)
 }

@@ -1,13 +1,13 @@
 //! What a formula sees of the lanes.
 
 use super::rows::At;
-use super::{EARLY, IN_FLIGHT, Lanewise};
+use super::{EARLY, Lanewise};
 use crate::formula::{Formula, Sample};
 use crate::kernel::{self, GRADIENTS, HESSIANS};
 use crate::lanes::{Adding, Larger};
+use crate::maths::{Halves, MOST_PARTS};
 use crate::memory::{load, store};
 use crate::{Float, Hardware, Mask, Real, sum};
-use std::mem::MaybeUninit;
 
 impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALONG: bool> Sample
     for Lanewise<T, V, ORDER, ALONG>
@@ -38,18 +38,35 @@ impl<T: Formula, F: Float, V: Hardware<Element = F>, const ORDER: u8, const ALON
     #[cfg_attr(optimised, inline(always))]
     fn early<const STAGE: u8>(&self, slot: usize, function: impl FnOnce() -> Real<V>) -> Real<V> {
         assert!(slot < T::EARLY && usize::from(STAGE) < T::STAGES);
-        let place = self.early.wrapping_add(self.sample / V::LEN % IN_FLIGHT * T::EARLY + slot);
         if const { ORDER == EARLY + STAGE } {
-            let value = function();
-            // SAFETY: the samples in the lanes have room for each slot.
-            unsafe { place.write(MaybeUninit::new(value)) };
-            value
+            self.hand_on(slot, [function()])[0]
         } else if const { Self::EARLY && ORDER < EARLY + STAGE } {
             // Only later stages read it.
             self.ramp
         } else {
-            // SAFETY: likewise, and its own stage has made the same calls.
-            unsafe { place.read().assume_init() }
+            // SAFETY: its own stage has made the same calls.
+            unsafe { self.handed_on::<1>(slot)[0] }
+        }
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn halved<const STAGE: u8, const PARTS: usize>(
+        &self,
+        slot: usize,
+        function: impl Halves<PARTS>,
+        argument: impl FnOnce() -> Real<V>,
+    ) -> Real<V> {
+        assert!(PARTS <= MOST_PARTS && usize::from(STAGE) + 1 < T::STAGES);
+        if const { ORDER == EARLY + STAGE } {
+            self.hand_on(slot + 1, function.start(argument()))[0]
+        } else if const { ORDER == EARLY + STAGE + 1 } {
+            // SAFETY: the stage before has made the same calls.
+            self.hand_on(slot, [function.finish(unsafe { self.handed_on(slot + 1) })])[0]
+        } else if const { Self::EARLY && ORDER < EARLY + STAGE } {
+            self.ramp
+        } else {
+            // SAFETY: as in `early`.
+            unsafe { self.handed_on::<1>(slot)[0] }
         }
     }
 
