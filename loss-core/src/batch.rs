@@ -24,18 +24,12 @@ pub enum Reduction {
 }
 
 /// What a batch has beside its arguments.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Settings<'a> {
     pub weights: Option<Column<'a>>,
     pub reduction: Reduction,
-    pub instructions: InstructionSet,
-}
-
-impl Default for Settings<'_> {
-    #[inline]
-    fn default() -> Self {
-        Self { weights: None, reduction: Reduction::Mean, instructions: InstructionSet::detect() }
-    }
+    /// Detecting it while a batch is put together would keep the optimiser from doing so in place.
+    pub instructions: Option<InstructionSet>,
 }
 
 impl Settings<'_> {
@@ -46,14 +40,13 @@ impl Settings<'_> {
         predictions: &'a [Column<'a>],
         data: &'a [Column<'a>],
     ) -> Inputs<'a> {
-        let Self { reduction, instructions, .. } = *self;
         Inputs {
             declaration,
             predictions,
             data,
             weights: self.weights.as_ref(),
-            reduction,
-            instructions,
+            reduction: self.reduction,
+            instructions: self.instructions.unwrap_or_else(InstructionSet::detect),
         }
     }
 }
@@ -90,10 +83,9 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
 
     /// Gives each sample a weight, in place of 1. A sample of weight 0 is absent, whatever it holds.
     #[inline(always)]
-    pub fn weights(self, weights: impl Input<'a>) -> Self {
-        // Building it anew compiles to fewer copies than an assignment, which small calls notice.
-        let weights = Some(weights.into_column());
-        Self { settings: Settings { weights, ..self.settings }, ..self }
+    pub fn weights(mut self, weights: impl Input<'a>) -> Self {
+        self.settings.weights = Some(weights.into_column());
+        self
     }
 
     /// Chooses the reduction, in place of [`Reduction::Mean`].
@@ -106,7 +98,7 @@ impl<'a, L: Formula, P: Prediction<'a>, const N: usize> Batch<'a, L, P, N> {
     /// Runs on this instruction set, in place of the widest that the CPU has.
     #[inline]
     pub fn instruction_set(mut self, instructions: InstructionSet) -> Self {
-        self.settings.instructions = instructions;
+        self.settings.instructions = Some(instructions);
         self
     }
 

@@ -42,7 +42,7 @@ impl<'a, F: Float> DynBatch<'a, F> {
 
     /// Runs on this instruction set, in place of the widest that the CPU has.
     pub fn instruction_set(mut self, instructions: InstructionSet) -> Self {
-        self.settings.instructions = instructions;
+        self.settings.instructions = Some(instructions);
         self
     }
 
