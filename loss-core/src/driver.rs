@@ -64,7 +64,7 @@ pub struct Request<'a, 'b, F> {
     pub(crate) values: Option<&'a mut Buffer<'b, F>>,
 }
 
-/// A request whose shapes and weights have been checked.
+/// A request whose shapes have been checked.
 struct Job<'a, F> {
     kernel: &'a dyn Kernel<F>,
     inputs: Inputs<'a>,
@@ -75,6 +75,8 @@ struct Job<'a, F> {
     values: Option<&'a Buffer<'a, F>>,
     /// What Σ w·ℓ is divided by.
     divisor: Divisor,
+    /// Whether the sweep surveys the weights as it goes. `divisor` then serves only the derivatives.
+    surveys: bool,
     pace: Pace,
 }
 
@@ -134,6 +136,24 @@ fn drive_any<F: Float>(kernel: &dyn Kernel<F>, request: Request<'_, '_, F>) -> R
 
     let (gradient, hessian, values) = (gradient.as_deref(), hessian.as_deref(), values.as_deref());
     Pace::of(geometry.count.saturating_mul(geometry.row_len.max(1)), |pace| {
+        let job = |inputs, divisor, surveys| Job {
+            kernel,
+            inputs,
+            purpose,
+            geometry,
+            gradient,
+            hessian,
+            values,
+            divisor,
+            surveys,
+            pace,
+        };
+        let known = weights::known_divisor(&inputs, purpose, geometry.count);
+        if let Some(divisor) = known
+            && let Some(value) = traversal::fast_in_memory_order(&job(inputs, divisor, true))
+        {
+            return Ok(value);
+        }
         let mut survey = Survey::of(&inputs, &geometry, pace)?;
         // A lone sample's weight cancels, which the kernel could not do exactly.
         if geometry.count == 1
@@ -143,10 +163,9 @@ fn drive_any<F: Float>(kernel: &dyn Kernel<F>, request: Request<'_, '_, F>) -> R
         {
             (inputs.weights, survey) = (None, Survey::of_ones(1));
         }
-        let divisor = survey.divisor(&inputs)?;
-        let job =
-            Job { kernel, inputs, purpose, geometry, gradient, hessian, values, divisor, pace };
-        if survey.is_ordinary::<F>(job.divisor, job.derivative_divisor())
+        let job = job(inputs, survey.divisor(&inputs)?, false);
+        if known.is_none()
+            && survey.is_ordinary::<F>(job.divisor, job.derivative_divisor())
             && let Some(value) = traversal::fast_in_memory_order(&job)
         {
             return Ok(value);
@@ -160,7 +179,13 @@ fn fast<F: Float>(job: &Job<'_, F>) -> Option<F> {
     plan.lay_out(job, false);
     let totals = sweep::run(job, &plan, &sweep::Fast).ok()?;
     sweep::store_shared(job, &plan, &totals).ok()?;
-    quotient(job.purpose, totals.value, job.divisor, job.geometry.count)
+    let mut divisor = job.divisor;
+    if job.surveys {
+        let survey = Survey::of_extent(totals.weights)?;
+        divisor = survey.divisor(&job.inputs).ok()?;
+        survey.is_ordinary::<F>(divisor, job.derivative_divisor()).then_some(())?;
+    }
+    quotient(job.purpose, totals.value, divisor, job.geometry.count)
 }
 
 /// The value from Σ w·ℓ over `count` samples, unless the range of `F` has spoilt it.

@@ -77,6 +77,24 @@ fn cross_entropy_takes_three_passes_and_one_exponential() {
 }
 
 #[test]
+fn sums_over_a_softmax_share_the_pass_that_finds_its_total() {
+    let sums = |body: &str| {
+        let code = formula(&format!("L(z: [_], y: [_]) {{ require y >= 0; {body} }}"));
+        code[..code.find("S::HESSIAN").unwrap()].matches(".sum(").count()
+    };
+    for body in [
+        "-dot(y, log_softmax(z))",
+        "dot(softmax(z), y)",
+        "sum(y * ln(y / softmax(z)))",
+        "sum(softmax(z) * (log_softmax(z) - log_softmax(y)))",
+        "sum(sqrt(softmax(z)) * sqrt(y))",
+    ] {
+        assert_eq!(sums(body), 1, "{body}");
+    }
+    assert_eq!(sums("sum((softmax(z) - y).powi(2))"), 2, "multiplied out, it would cancel");
+}
+
+#[test]
 fn a_chain_of_shared_steps_expands_linearly() {
     let size = |steps: usize| {
         let lets: String =

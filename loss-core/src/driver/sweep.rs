@@ -2,6 +2,7 @@
 
 use super::plan::{Plan, Route, Slot};
 use super::stage::{self, Results, Stage};
+use super::weights::Extent;
 use super::{Inputs, Job, Purpose, threads};
 use crate::instruction_set::Vectorised;
 use crate::kernel::{GRADIENTS, HESSIANS, VALUES};
@@ -13,6 +14,8 @@ use std::ops::{Deref, DerefMut};
 #[derive(Default)]
 pub(super) struct Totals {
     pub value: Sum,
+    /// Only if the job surveys them.
+    pub weights: Extent,
     /// The elements of the derivatives by shared predictions, in the order of the plan.
     shared: Sums,
     /// The size of the largest term of the value and its sample, which only the careful sweep tracks.
@@ -54,6 +57,7 @@ impl DerefMut for Sums {
 impl Totals {
     fn merge(&mut self, other: Self) {
         self.value.merge(other.value);
+        self.weights.merge(other.weights);
         if other.largest.0 > self.largest.0 {
             self.largest = other.largest;
         }
@@ -128,6 +132,12 @@ impl<F: Float> Method<F> for Fast {
         }
         totals.value.merge(sum);
         finish_block(results, totals);
+        // The kernel has just brought them into the cache.
+        if let (true, Some(weights)) = (stage.job.surveys, stage.job.inputs.weights) {
+            let (instructions, block) =
+                (stage.job.inputs.instructions, stage.first..stage.first + stage.count);
+            totals.weights.merge(Extent::of(instructions, &weights.place(false), block));
+        }
         Ok(())
     }
 }

@@ -1,8 +1,8 @@
-//! The pass over the weights that comes before any sample is evaluated.
+//! The survey of the weights. Where derivatives need its total, it is a pass of its own.
 
 use super::segments::Segments;
 use super::threads::{self, Pace};
-use super::{Geometry, Inputs};
+use super::{Geometry, Inputs, Purpose};
 use crate::instruction_set::Vectorised;
 use crate::memory::{MAX_LANES, Place};
 use crate::sum::{self, Running, Sum};
@@ -15,6 +15,8 @@ const CHUNK: usize = 1024;
 pub(super) const FEW: usize = 2 * sum::STEPS;
 /// Surveying this many bytes of weights costs about as much as an element of the cheapest loss.
 const CHEAP_BYTES: usize = 32;
+/// Fewer weights than this are still in a near cache when the kernel reads them again.
+const MANY: usize = 1 << 18;
 /// A total that overflows is taken in units of 2 to this power, which no count of samples reaches.
 const LARGE_UNIT: i32 = 64;
 
@@ -66,6 +68,25 @@ pub(crate) fn total_weight(inputs: &Inputs<'_>) -> Result<f64, Error> {
     Err(super::overflow::<f64>(inputs.declaration, "the total weight"))
 }
 
+/// What derivatives are divided by, if many weights need no pass of their own to tell.
+///
+/// The value of a mean always gets that pass, so that it has the same bits with and without a gradient.
+#[inline]
+pub(super) fn known_divisor(
+    inputs: &Inputs<'_>,
+    purpose: Purpose<'_>,
+    count: usize,
+) -> Option<Divisor> {
+    if count < MANY || inputs.weights.is_none() {
+        return None;
+    }
+    match inputs.reduction {
+        Reduction::Mean => (!purpose.divides_derivatives()).then_some(Divisor::ONE),
+        Reduction::Sum => Some(Divisor::ONE),
+        Reduction::SumOver(total) => (total > 0.0).then_some(Divisor::new(total)),
+    }
+}
+
 impl Survey {
     #[inline]
     pub fn of(inputs: &Inputs<'_>, geometry: &Geometry<'_>, pace: Pace) -> Result<Self, Error> {
@@ -81,11 +102,7 @@ impl Survey {
         // The order matters only for naming a bad weight.
         let reordered = (weights.axes().len() > 1).then(|| weights.in_memory_order());
         let quickest = reordered.as_ref().map_or(place, |weights| weights.place(false));
-        let extent = if weights.primitive().fits_single() {
-            extent::<f32>(instructions, &quickest, geometry.count, pace)
-        } else {
-            extent::<f64>(instructions, &quickest, geometry.count, pace)
-        };
+        let extent = extent(instructions, &quickest, geometry.count, pace);
         if let Some(survey) = Self::of_extent(extent) {
             return Ok(survey);
         }
@@ -105,7 +122,7 @@ impl Survey {
     }
 
     #[inline]
-    fn of_extent(Extent { total, smallest }: Extent) -> Option<Self> {
+    pub fn of_extent(Extent { total, smallest }: Extent) -> Option<Self> {
         let is_valid = total.get().is_finite() && smallest > 0.0;
         is_valid.then_some(Self { total: Divisor::new(total.get()), smallest })
     }
@@ -153,37 +170,43 @@ impl Survey {
 
 /// A NaN shows in the total, and a negative weight as the smallest.
 #[derive(Clone, Copy)]
-struct Extent {
+pub(super) struct Extent {
     total: Sum,
     smallest: f64,
 }
 
-impl Extent {
-    fn empty() -> Self {
+impl Default for Extent {
+    #[inline]
+    fn default() -> Self {
         Self { total: Sum::default(), smallest: f64::INFINITY }
+    }
+}
+
+impl Extent {
+    /// Of the weights of some samples.
+    pub fn of(instructions: InstructionSet, place: &Place<'_>, range: Range<usize>) -> Self {
+        if place.primitive.fits_single() {
+            segment_extent::<f32>(instructions, place, range)
+        } else {
+            segment_extent::<f64>(instructions, place, range)
+        }
     }
 
     #[inline]
-    fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
         self.total.merge(other.total);
         self.smallest = self.smallest.min(other.smallest);
     }
 }
 
-fn extent<G: Float>(
-    instructions: InstructionSet,
-    place: &Place<'_>,
-    count: usize,
-    pace: Pace,
-) -> Extent {
-    let mut extent = Extent::empty();
+fn extent(instructions: InstructionSet, place: &Place<'_>, count: usize, pace: Pace) -> Extent {
+    let bytes = if place.primitive.fits_single() { size_of::<f32>() } else { size_of::<f64>() };
+    let mut extent = Extent::default();
     let Ok(()) = threads::spread::<_, std::convert::Infallible>(
-        Segments::new(count, 1, usize::MAX)
-            .coarser(CHEAP_BYTES / size_of::<G>())
-            .multiple_of(4 * MAX_LANES),
+        Segments::new(count, 1, usize::MAX).coarser(CHEAP_BYTES / bytes).multiple_of(4 * MAX_LANES),
         usize::MAX,
         pace,
-        &|turns| turns.take(&mut |range| Ok(segment_extent::<G>(instructions, place, range))),
+        &|turns| turns.take(&mut |range| Ok(Extent::of(instructions, place, range))),
         &mut |part| extent.merge(part),
     );
     extent
@@ -194,7 +217,7 @@ fn segment_extent<G: Float>(
     place: &Place<'_>,
     range: Range<usize>,
 ) -> Extent {
-    let mut extent = Extent::empty();
+    let mut extent = Extent::default();
     if let Some(weights) = place.as_slice::<G>(range.start, range.len()) {
         // A scan adds four vectors at a step, and then up to four singly.
         for chunk in weights.chunks(4 * (sum::STEPS - 4) * instructions.lanes::<G>()) {

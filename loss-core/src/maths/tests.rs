@@ -113,6 +113,7 @@ pub(crate) use in_both_floats;
 
 in_both_floats! {
     functions_are_within_their_bounds
+    exp_m1_is_right_at_every_entry_of_its_table
     a_lane_ignores_its_neighbours
     every_function_passes_nan
     uniform_exponents_agree_with_pow
@@ -125,6 +126,19 @@ fn functions_are_within_their_bounds<F: Element>() {
     assert_none(
         BOUNDS.iter().flat_map(|&(name, bound)| faults::<F>(name, &cases::<F>(name), bound)),
     );
+}
+
+/// The bound has room for an ulp of libm's own.
+fn exp_m1_is_right_at_every_entry_of_its_table<F: Element>() {
+    let near_zero = (-400..400).map(|step| f64::from(step) / 487.0);
+    let last = if F::SINGLE { 88.73 } else { 709.79 };
+    let near_overflow = (0..100).map(|step| last - f64::from(step) / 101.0);
+    let case = |x| Case::by::<F>(|x, _| libm::expm1(x), [x, 0.0]);
+    assert_none(faults::<F>(
+        "exp_m1",
+        &Vec::from_iter(near_zero.chain(near_overflow).map(case)),
+        3.0,
+    ));
 }
 
 fn a_lane_ignores_its_neighbours<F: Element>() {

@@ -23,10 +23,24 @@ loss! {
     Wide(pred, target) {
         ln(1 + (pred * exp(target)).powi(2))
     }
+
+    /// This and the next have functions that run in halves, side by side.
+    #[no_tests]
+    Logarithms(pred, target) {
+        require pred > 0;
+        ln(pred + 2) + softplus(pred - target)
+    }
+
+    #[no_tests]
+    Angle(pred, target) {
+        param power = 0.45;
+        require power > 0;
+        atan(pred - target) + ((pred - target).powi(2) + 1).powf(power)
+    }
 }
 
 /// Compares a loss, for each of `counts`, with its value and slope `by_hand`.
-fn check(loss: &dyn loss_core::Loss, far: f32, by_hand: fn(f64, f64) -> [f64; 2]) {
+fn check(loss: &dyn loss_core::Loss, far: f32, by_hand: impl Fn(f64, f64) -> [f64; 2]) {
     for count in [1, 8, 16, 17, 32, 48, 64, 95, 160, 300, 555, 5000] {
         let (mut pred, target) = (numbers(count, 1.0, 1.3, 1), numbers(count, 0.0, 0.3, 2));
         pred[count / 2] *= far;
@@ -64,6 +78,22 @@ fn each_sample_gets_its_own_results_from_every_stage() {
         let square = (pred * target.exp()).powi(2);
         [square.ln_1p(), 2.0 * square / pred / (1.0 + square)]
     });
+}
+
+#[test]
+fn the_halves_of_a_function_meet_on_the_same_sample() {
+    check(&Logarithms, 40.0, |pred, target| {
+        let odds = (pred - target).exp();
+        [(pred + 2.0).ln() + odds.ln_1p(), 1.0 / (pred + 2.0) + odds / (1.0 + odds)]
+    });
+    // Only the first and the last are modest, and the one before the last is so only in `f64`.
+    for power in [0.45, 1.5, 2.0, 2.25, 1.0 + 1e-9, 1.999] {
+        check(&Angle::new(power).unwrap(), 40.0, |pred, target| {
+            let (r, power) = (pred - target, f64::from(power as f32));
+            let base = r * r + 1.0;
+            [r.atan() + base.powf(power), 1.0 / base + 2.0 * power * r * base.powf(power - 1.0)]
+        });
+    }
 }
 
 #[test]

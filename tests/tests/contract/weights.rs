@@ -4,6 +4,13 @@ use super::*;
 use loss_core::ndarray::{Array2, arr0, array};
 use loss_core::{InstructionSet, Reduction, Shared};
 
+loss! {
+    #[no_tests]
+    Squared(pred, target) {
+        0.5 * (pred - target).powi(2)
+    }
+}
+
 #[test]
 fn a_bad_weight_names_its_sample() {
     for instructions in InstructionSet::available() {
@@ -19,6 +26,41 @@ fn a_bad_weight_names_its_sample() {
             }
         }
     }
+}
+
+/// So many weights are surveyed block by block, unless a mean needs their total first.
+const MANY: usize = (1 << 18) + 5;
+
+#[test]
+fn a_bad_weight_among_many_is_named_before_a_bad_sample() {
+    for (first, bad) in [(1.0, -1e-300), (1.0, -2.0), (f32::NAN, f64::INFINITY)] {
+        let (mut pred, mut weights) = (vec![1.0; MANY], vec![0.5; MANY]);
+        (pred[0], weights[MANY - 1]) = (first, bad);
+        let batch = Absolute.batch(&pred, Shared(0)).weights(&weights).reduction(Reduction::Sum);
+        assert_eq!(refused(batch.value(), ErrorKind::Weight, &[]).sample(), Some(MANY - 1));
+    }
+}
+
+#[test]
+fn many_weights_count_where_no_derivative_needs_their_total() {
+    let pred: Vec<f32> = (0..MANY).map(|i| (i % 7) as f32).collect();
+    let mut weights: Vec<f64> = (0..MANY).map(|i| (i % 4) as f64).collect();
+    let total: f64 = weights.iter().sum();
+    let sum: f64 = pred.iter().zip(&weights).map(|(&x, w)| 0.5 * f64::from(x * x) * w).sum();
+    let batch = Squared.batch(&pred, Shared(0)).weights(&weights);
+    let (value, gradient) =
+        batch.clone().reduction(Reduction::SumOver(8.0)).value_and_gradient().unwrap();
+    assert_eq!((value, gradient[10]), ((sum / 8.0) as f32, 2.0 * 3.0 / 8.0));
+    let endless = batch.clone().reduction(Reduction::SumOver(f64::INFINITY));
+    refused(endless.value(), ErrorKind::Reduction, &["SumOver"]);
+
+    let [mut gradient, mut curvature] = [(); 2].map(|()| vec![0.0; MANY]);
+    assert_eq!(batch.newton_into(&mut gradient, &mut curvature), Ok((sum / total) as f32));
+    assert_eq!((gradient[10], curvature[10]), (2.0 * 3.0, 2.0));
+
+    // As an `f32` it would be 0.
+    weights[4] = 1e-60;
+    assert_eq!(Squared.batch(&pred, Shared(0)).weights(&weights).per_sample().unwrap()[4], 8.0);
 }
 
 #[test]
