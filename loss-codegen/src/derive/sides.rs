@@ -51,24 +51,31 @@ impl<'g> Sides<'_, 'g> {
             let slope = view.slope(input);
             self.or_selected(view, slope, selected)
         });
-        let between = match course {
-            _ if from_left == from_right => from_right,
-            Course::Along(_) => kink::steepest(from_left, from_right),
+        let between = |left, right| match course {
+            _ if left == right => right,
+            Course::Along(_) => kink::steepest(left, right),
             // Each side is a limit of gradients, so for a convex loss their mean is a subgradient.
-            _ => mean(from_left, from_right),
+            _ => mean(left, right),
         };
+        let at_kink = between(from_left, from_right);
         let [has_left, has_right] =
             [&mut left, &mut right].map(|view| self.is_inside(view, course));
         let inside = has_left
-            .select(has_right.select(between, from_left), has_right.select(from_right, selected));
+            .select(has_right.select(at_kink, from_left), has_right.select(from_right, selected));
         let left_jumps = self.jumps(&mut left, course, from_left);
-        let everywhere = match left_jumps | self.jumps(&mut right, course, from_right) {
+        let right_jumps = self.jumps(&mut right, course, from_right);
+        let everywhere = match left_jumps | right_jumps {
             never if never.op() == Op::Truth(false) => inside,
             jumps => {
                 // The conditions stay, but `abs`, `min` and `max` still move to one side together.
                 let [own_left, own_right] =
                     [&mut left, &mut right].map(|view| view.by.derivative(self.value, input));
-                jumps.select((has_left & !left_jumps).select(own_left, own_right), inside)
+                let on_left = has_left & !left_jumps & !differs(own_left, from_left);
+                let on_right = has_right & !right_jumps & !differs(own_right, from_right);
+                // A piece that covers neither side may have a kink of its own there.
+                let alone = has_right.select(between(own_left, own_right), own_left);
+                let own = (on_right | !has_left).select(own_right, alone);
+                jumps.select(on_left.select(own_left, own), inside)
             }
         };
         self.only_on_ties(input, &self.kinks, everywhere, selected)

@@ -142,7 +142,8 @@ fn of_sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
         (Some(log), _) if b.is(1.0) && grows(a) => Some(log.call(Unary::Softplus)),
         (_, Some(log)) if a.is(1.0) && grows(b) => Some(log.call(Unary::Softplus)),
         _ if needed && (grows(a) || grows(b)) => {
-            Some(ln(a, depth).call2(Binary::LnAddExp, ln(b, depth)))
+            let even = ln(a, depth).call2(Binary::LnAddExp, ln(b, depth));
+            Some(outweighed(a, b, outweighed(b, a, even, depth), depth))
         }
         // An inner sum may be exactly 0, by its weights or a mask, and its logarithm then has no
         // derivatives. So logarithms are taken only on the way to an overflow.
@@ -156,6 +157,24 @@ fn of_sum<'g>(a: Expr<'g>, b: Expr<'g>, depth: usize) -> Option<Expr<'g>> {
         }
         _ => None,
     }
+}
+
+/// `ln(term + other)`, which is `otherwise` unless `other` is the larger and `term` has a predicted
+/// weight of its own. The second derivatives of that weight's logarithm would then cancel.
+fn outweighed<'g>(term: Expr<'g>, other: Expr<'g>, otherwise: Expr<'g>, depth: usize) -> Expr<'g> {
+    /// The exponential of this fits in an `f32`.
+    const LARGEST_GAP: f64 = 80.0;
+    let is_weight = |x: Expr<'g>| {
+        x.facts().predictions & !other.facts().predictions != 0 && exponent(x, depth).is_none()
+    };
+    let (rest, weight) = Product::of(term).split(|x| !is_weight(x));
+    if !weight.varies() || !is_positive(&weight) {
+        return otherwise;
+    }
+    let (larger, rest) = (ln(other, depth), ln(rest.build(term), depth));
+    let share = weight.build(term).scale((rest - larger).call(Unary::Exp));
+    let is_smaller = larger.exceeds(ln(term, depth)) & larger.exceeds(rest - LARGEST_GAP);
+    is_smaller.select(larger + share.call(Unary::Ln1p), otherwise)
 }
 
 /// Whether a factor is a sum, along a row or written out, in which a term [`grows`].

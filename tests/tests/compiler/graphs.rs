@@ -82,6 +82,11 @@ fn rare_meetings_of_rewrites_jumps_and_kinks_agree_with_the_reference() {
         "(z: [_]) { -sum(softmax(z) * log_softmax(z)) }",
         "(z: [_], v: [_]) { dot(softmax(z), v) + sum(softmax(z).powi(2)) }",
         "(z: [_], v: [_]) { sum(softmax(v) * (log_softmax(v) - log_softmax(z))) }",
+        "(z: [_], v: [_]) { require v >= 0; sum(sqrt(softmax(z)) * sqrt(v)) }",
+        "(p) { allow jump; hypot(signum(p), p) }",
+        "(p) { allow jump; if p < 0 { p } else if p > 0 { 1 } else { hypot(p, p) } }",
+        "((p, q)) { ln(max(p, 0.25) + exp(q)) }",
+        "((p, q), y) { require p > 0; ln(exp(q) + p * exp(y)) }",
         "(p) { min(p, hypot(p, p) + erf(p)) }",
         "(p, y) { hypot(3 * (p - y), 4 * (p - y)) - 5 * abs(p - y) + p }",
         "(p, v: [_]) { min(p, norm(p * v) + 1.25 * p) }",
@@ -91,7 +96,7 @@ fn rare_meetings_of_rewrites_jumps_and_kinks_agree_with_the_reference() {
     ];
     let faults = declarations.into_iter().filter_map(|declaration| {
         let formula = format!("Rare{declaration}").parse().unwrap();
-        try_formula(&formula, 0, 200, &mut Tally::default()).err().map(|fault| (declaration, fault))
+        try_formula(&formula, 0, 3000, &mut Tally::default()).err().map(|fault| (declaration, fault))
     });
     assert_eq!(Vec::from_iter(faults), []);
 }

@@ -95,7 +95,6 @@ fn assert_accurate(bodies: &[&str]) {
 #[test]
 fn sums_keep_their_digits_when_the_total_of_a_softmax_is_taken_out() {
     assert_accurate(&[
-        "sum(sqrt(softmax(z)) * sqrt(v))",
         "sum(v * (ln(v) - log_softmax(z)))",
         "sum(if v > 0.5 { -log_softmax(z) } else { 0 })",
     ]);
