@@ -20,7 +20,7 @@ use arithmetic::{
 use function::{binary, norm, unary};
 use fusion::fused_sum;
 use rustc_hash::FxHashSet;
-use softmax::{Softmax, is_lower, largest_of, root_of};
+use softmax::{Softmax, is_below_top, is_lower, largest_of, root_of};
 
 /// Between these, a number and its rounding error are normal in either float type.
 const ORDINARY: [f64; 2] = [1e-30, 1e37];
@@ -126,6 +126,20 @@ impl<'g> Lowering<'g> {
         Softmax::of(self.lowered[&logits], self.rooted.contains(&logits))
     }
 
+    /// The sum of a row that has been lowered, if it can join the pass of a softmax in it.
+    fn fused(&self, sum: Expr<'g>, row: Expr<'g>) -> Option<Expr<'g>> {
+        if !self.first_order.contains(&sum) || self.exact.contains(&sum) {
+            return None;
+        }
+        let steps = reach([row], |x| if x.is_row() { x.op().operands() } else { vec![] });
+        let softmaxes = steps.into_iter().filter_map(|x| match x.op() {
+            Op::Along(_, logits) => Some(self.softmax(logits)),
+            _ => None,
+        });
+        let is_part = matches!(row.op(), Op::Select(c, ..) if is_below_top(c));
+        fused_sum(self.lowered[&row], is_part, &Vec::from_iter(softmaxes))
+    }
+
     fn node(&self, old: Expr<'g>) -> Expr<'g> {
         let graph = old.graph;
         let new = |x: Expr<'g>| self.lowered[&x];
@@ -152,7 +166,7 @@ impl<'g> Lowering<'g> {
                 negated(a, a.level(), 3).unwrap_or_else(|| -a)
             }
             // The softmax makes the same test.
-            (Op::Switch(top, x), _) if top.op() == Op::Reduce(Reduce::Max, x) => is_lower(x, top),
+            (Op::Switch(top, x), _) if is_below_top(old) => is_lower(x, top),
             (Op::Or(a, b), _) => either_sign(a, b).unwrap_or(a | b),
             (Op::Powi(a, n), _) => whole_power(a, n),
             (Op::Sub(a, _), Op::Sub(_, b))
@@ -175,17 +189,8 @@ impl<'g> Lowering<'g> {
                 Some(index) => condition.select(a.pick(index), b),
                 None => signum(condition, a, b).unwrap_or(condition.select(a, b)),
             },
-            (Op::Reduce(Reduce::Sum, row), Op::Reduce(_, before))
-                if self.first_order.contains(&old) =>
-            {
-                let steps =
-                    reach([before], |x| if x.is_row() { x.op().operands() } else { vec![] });
-                let softmaxes = steps.into_iter().filter_map(|x| match x.op() {
-                    Op::Along(_, logits) => Some(self.softmax(logits)),
-                    _ => None,
-                });
-                fused_sum(row, &Vec::from_iter(softmaxes))
-                    .unwrap_or_else(|| row.reduce(Reduce::Sum))
+            (op, Op::Reduce(Reduce::Sum, row)) => {
+                self.fused(old, row).unwrap_or_else(|| graph.make(op))
             }
             (op, Op::Reduce(Reduce::Max, row)) => match largest_of(row) {
                 Some((logits, true)) => self.softmax(logits).share(),

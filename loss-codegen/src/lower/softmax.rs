@@ -10,6 +10,11 @@ pub(super) fn is_lower<'g>(row: Expr<'g>, top: Expr<'g>) -> Expr<'g> {
     row.compare(Comparison::NotEqual, top).called("is_lower")
 }
 
+/// Whether this is how derivatives spell [`is_lower`].
+pub(super) fn is_below_top(condition: Expr<'_>) -> bool {
+    matches!(condition.op(), Op::Switch(top, x) if top.op() == Op::Reduce(Reduce::Max, x))
+}
+
 /// The parts of a softmax. The largest term, which is 1, is kept out of the sum, so that the
 /// logarithm and the complement of a probability near 1 keep their digits.
 pub(super) struct Softmax<'g> {
@@ -42,9 +47,9 @@ impl<'g> Softmax<'g> {
         1.0 + self.rest
     }
 
-    /// All that its rows take from the total. Each is finite, or else NaN by an input.
-    pub fn factors(&self) -> [Expr<'g>; 3] {
-        [self.share(), self.share().call(Unary::Sqrt), self.ln_total()]
+    /// Whether its total can be NaN although no input is.
+    pub fn can_be_undefined(&self) -> bool {
+        self.top.range().nan
     }
 
     pub fn ln_total(&self) -> Expr<'g> {

@@ -70,7 +70,7 @@ pub(crate) fn total_weight(inputs: &Inputs<'_>) -> Result<f64, Error> {
 
 /// What derivatives are divided by, if many weights need no pass of their own to tell.
 ///
-/// The value of a mean always gets that pass, so that it has the same bits with and without a gradient.
+/// `value` alone gets that pass under a mean too, so that it has the same bits as beside a gradient.
 #[inline]
 pub(super) fn known_divisor(
     inputs: &Inputs<'_>,

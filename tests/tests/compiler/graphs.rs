@@ -96,7 +96,9 @@ fn rare_meetings_of_rewrites_jumps_and_kinks_agree_with_the_reference() {
     ];
     let faults = declarations.into_iter().filter_map(|declaration| {
         let formula = format!("Rare{declaration}").parse().unwrap();
-        try_formula(&formula, 0, 3000, &mut Tally::default()).err().map(|fault| (declaration, fault))
+        try_formula(&formula, 0, 3000, &mut Tally::default())
+            .err()
+            .map(|fault| (declaration, fault))
     });
     assert_eq!(Vec::from_iter(faults), []);
 }

@@ -149,6 +149,33 @@ loss! {
         let total = logsumexp(sqrt(z));
         if seen && total > 1 { total } else { 0 }
     }
+
+    #[no_tests]
+    Tempered(z: [_], y: [_], t) {
+        allow domain;
+        sum(if t > 0 { -y * log_softmax(z / t) } else { 0 })
+    }
+
+    #[no_tests]
+    Gaps(z: [_], w: [_], cost: [_]) {
+        sum(cost * (softmax(z) - softmax(w)))
+    }
+
+    #[no_tests]
+    Capped(z: [_], q: [_]) {
+        require q >= 0;
+        allow clamp;
+        allow domain;
+        min(sum(log_softmax(z) * ln(q)), 100)
+    }
+}
+
+#[test]
+fn a_total_stays_inside_a_sum_where_it_matters() {
+    assert_eq!(Tempered.value([0.0, 2.0], [1.0, 0.0], 0.0), 0.0);
+    let gap = (1.0 - 1.0_f64.exp()) / (2.0 + 1.0_f64.exp());
+    assert_close(&[Gaps.value([0.0, 0.0, 1.0], [0.0, 1.0, 0.0], [1e17, 1.0, 0.0])], &[gap], 1e-15);
+    assert_eq!(Capped.value([1.0, 0.0], [0.0, 1.0]), 100.0);
 }
 
 #[test]
