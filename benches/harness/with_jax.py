@@ -60,6 +60,15 @@ LOSSES: dict[str, Callable[..., jax.Array]] = {
         optax.softmax_cross_entropy_with_integer_labels(p, y)
         + 0.1 * (jnp.exp(logs := jax.nn.log_softmax(p)) * logs).sum(-1)
     ),
+    "LogLogistic": lambda p, y: 2 * jax.nn.softplus(z := 2.5 * (jnp.log(y) - p)) - z,
+    "TruncatedPoisson": lambda p, y: (
+        (rate := jnp.exp(p)) - (y + 1) * p + jnp.log(1 - jnp.exp(-rate))
+    ),
+    "Arctangent": lambda p, y: jnp.arctan(0.25 * (p - y) ** 2),
+    "SigmoidPower": lambda p, y: jax.nn.sigmoid(-y * p) ** 1.3,
+    "Spherical": lambda p, y: (
+        1 - jnp.exp(-0.5 * optax.softmax_cross_entropy_with_integer_labels(2 * p, y))
+    ),
 }
 
 # Other forms, which are sometimes faster.
@@ -70,6 +79,8 @@ BY_HAND: dict[str, Callable[..., jax.Array]] = {
     ),
     "GeneralisedCharbonnier": lambda p, y: jnp.exp(0.45 * jnp.log((p - y) ** 2 + 0.01)),
     "CauchyNll": lambda m, s, y: s + jnp.log(1 + ((y - m) * jnp.exp(-s)) ** 2),
+    "LogLogistic": lambda p, y: 2 * jnp.log(1 + jnp.exp(z := 2.5 * (jnp.log(y) - p))) - z,
+    "SigmoidPower": lambda p, y: jnp.exp(-1.3 * jnp.log(1 + jnp.exp(y * p))),
 }
 
 

@@ -46,6 +46,16 @@ def confidence_penalty(p: Tensor, y: Tensor) -> Tensor:
     return F.nll_loss(logs, y, reduction="none") + 0.1 * (logs.exp() * logs).sum(-1)
 
 
+def log_logistic(p: Tensor, y: Tensor) -> Tensor:
+    z = 2.5 * (torch.log(y) - p)
+    return 2 * torch.log(1 + torch.exp(z)) - z
+
+
+def truncated_poisson(p: Tensor, y: Tensor) -> Tensor:
+    rate = torch.exp(p)
+    return rate - (y + 1) * p + torch.log(1 - torch.exp(-rate))
+
+
 LOSSES: dict[str, Callable[..., Tensor]] = {
     "Huber": lambda p, y: F.huber_loss(p, y, reduction="none"),
     "Pinball": lambda p, y: 0.5 * (p - y).abs(),
@@ -86,6 +96,11 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "TanhMargin": lambda p, y: 2 * torch.sigmoid(-2 * y * p),
     "AsymmetricFocal": lambda p, y: (y + (1 - y) * p.sigmoid() ** 4) * F.softplus(p) - y * p,
     "ConfidencePenalty": confidence_penalty,
+    "LogLogistic": log_logistic,
+    "TruncatedPoisson": truncated_poisson,
+    "Arctangent": lambda p, y: torch.atan(0.25 * (p - y) ** 2),
+    "SigmoidPower": lambda p, y: torch.exp(-1.3 * torch.log(1 + torch.exp(y * p))),
+    "Spherical": lambda p, y: 1 - torch.exp(-0.5 * cross_entropy(2 * p, y)),
 }
 
 

@@ -208,6 +208,30 @@ loops! {
         let slope = negative * (F::of(4.0) * miss * softplus + sigmoid) - y * miss;
         (y * (softplus - p) + negative * softplus, [slope])
     }
+
+    fn log_logistic([p, y]) {
+        let (shape, two) = (F::of(2.5), F::of(2.0));
+        let z = shape * (y.ln() - p);
+        let (softplus, sigmoid) = softplus_and_sigmoid(z);
+        (two * softplus - z, [shape * (F::one() - two * sigmoid)])
+    }
+
+    fn truncated_poisson([p, y]) {
+        let (rate, count) = (p.exp(), y + F::one());
+        let seen = F::one() - (-rate).exp();
+        (rate - count * p + seen.ln(), [rate / seen - count])
+    }
+
+    fn arctangent([p, y]) {
+        let square = F::of(0.25) * (p - y) * (p - y);
+        (square.atan(), [F::of(0.5) * (p - y) / (F::one() + square * square)])
+    }
+
+    fn sigmoid_power([p, y]) {
+        let wrong = (F::one() + (y * p).exp()).recip();
+        let value = wrong.powf(F::of(1.3));
+        (value, [F::of(1.3) * y * value * (wrong - F::one())])
+    }
 }
 
 loops! {
@@ -269,5 +293,15 @@ loops! {
         gradient[label] -= factor;
         let offset = top + total.ln();
         offset - pred[label] + strength * (mean - offset)
+    }
+
+    fn spherical(Row { pred, label, factor, gradient, .. }) {
+        exponentials(pred, gradient);
+        let squares = sum([&*gradient], |[e]| e * e);
+        let score = gradient[label] / squares.sqrt();
+        let share = factor * score / squares;
+        gradient.iter_mut().for_each(|g| *g = share * *g * *g);
+        gradient[label] -= factor * score;
+        F::one() - score
     }
 }

@@ -105,6 +105,8 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             Gumbel: pair [Bell(0.5), Bell(0.2), Bell(0.5)] [1] gumbel;
             LogisticNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] logistic_nll;
             InverseGaussian: scalar [Bell(0.5), Positive] [1] inverse_gaussian;
+            Weibull: scalar [Bell(0.5), Positive] [1] weibull;
+            CauchyNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] cauchy_nll;
         }
         "Binary" {
             BinaryCrossEntropy: scalar [Bell(2.0), Binary] [1] binary_cross_entropy;
@@ -114,6 +116,8 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             ComplementaryLogLog: scalar [Bell(1.0), Binary] [1] complementary_log_log;
             Tangent: scalar [Bell(2.0), Sign] [1] tangent;
             Savage: scalar [Bell(1.0), Sign] [1] savage;
+            TanhMargin: scalar [Bell(1.0), Sign] [1] tanh_margin;
+            AsymmetricFocal: scalar [Bell(2.0), Binary] [1] asymmetric_focal;
             SquaredHinge: scalar [Bell(2.0), Sign] [1] squared_hinge;
         }
         "Rows" {
@@ -123,13 +127,14 @@ pub fn all<F: Float>() -> Vec<Subject<F>> {
             GeneralisedCrossEntropy: labelled [Bell(2.0)] [100] generalised_cross_entropy;
             Brier: labelled [Bell(2.0)] [50] brier;
             Hellinger: rows [Bell(2.0), Probabilities] [256] hellinger;
+            ConfidencePenalty: labelled [Bell(2.0)] [64] confidence_penalty;
         }
         "Unseen" {
-            Weibull: scalar [Bell(0.5), Positive] [1] weibull;
-            CauchyNll: pair [Bell(1.0), Bell(0.5), Bell(1.0)] [1] cauchy_nll;
-            TanhMargin: scalar [Bell(1.0), Sign] [1] tanh_margin;
-            AsymmetricFocal: scalar [Bell(2.0), Binary] [1] asymmetric_focal;
-            ConfidencePenalty: labelled [Bell(2.0)] [64] confidence_penalty;
+            LogLogistic: scalar [Bell(0.5), Positive] [1] log_logistic;
+            TruncatedPoisson: scalar [Bell(1.0), Count] [1] truncated_poisson;
+            Arctangent: scalar [Bell(1.0), Bell(1.0)] [1] arctangent;
+            SigmoidPower: scalar [Bell(2.0), Sign] [1] sigmoid_power;
+            Spherical: labelled [Bell(2.0)] [200] spherical;
         }
     }
 }

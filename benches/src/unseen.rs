@@ -1,45 +1,46 @@
 //! Losses outside the catalogue, which were first timed after the tuning had ended.
 
 loss_core::loss! {
-    /// The negative log-likelihood of a lifetime under a Weibull distribution, up to terms of the data.
+    /// The negative log-likelihood of a lifetime under a log-logistic distribution, up to terms of the
+    /// data.
     #[no_tests]
-    pub Weibull(log_scale, time) {
-        param shape = 1.5;
+    pub LogLogistic(log_scale, time) {
+        param shape = 2.5;
         require shape > 0;
         require time > 0;
-        let hazard = (time / exp(log_scale)).powf(shape);
-        hazard - ln(hazard)
+        let z = shape * (ln(time) - log_scale);
+        2 * ln(1 + exp(z)) - z
     }
 
-    /// The negative log-likelihood of a Cauchy distribution, up to a constant.
+    /// The negative log-likelihood of a count that is never 0, up to terms of the data.
     #[no_tests]
-    pub CauchyNll((location, log_scale), target) {
-        let z = (target - location) / exp(log_scale);
-        log_scale + ln(1 + z * z)
+    pub TruncatedPoisson(log_rate, extra) {
+        require extra >= 0;
+        let rate = exp(log_rate);
+        rate - (extra + 1) * log_rate + ln(1 - exp(-rate))
     }
 
-    /// A smooth count of the errors.
+    /// A bounded loss for regression.
     #[no_tests]
-    pub TanhMargin(score, label) {
+    pub Arctangent(pred, target) {
+        param scale = 2.0;
+        require scale > 0;
+        atan(((pred - target) / scale).powi(2))
+    }
+
+    /// A fractional power of the chance of being wrong.
+    #[no_tests]
+    pub SigmoidPower(score, label) {
+        param power = 1.3;
+        require power > 0;
         require label == -1 || label == 1;
-        1 - tanh(label * score)
+        (1 - sigmoid(label * score)).powf(power)
     }
 
-    /// Binary cross-entropy that discounts easy negatives, for tagging with many labels.
+    /// One less the spherical score of the probabilities.
     #[no_tests]
-    pub AsymmetricFocal(logit, label) {
-        param gamma = 4.0;
-        require gamma >= 0;
-        require label >= 0 && label <= 1;
-        let p = sigmoid(logit);
-        -label * ln(p) - (1 - label) * p.powf(gamma) * ln(1 - p)
-    }
-
-    /// Cross-entropy with a reward for entropy.
-    #[no_tests]
-    pub ConfidencePenalty(logits: [_], label: usize) {
-        param strength = 0.1;
+    pub Spherical(logits: [_], label: usize) {
         let p = softmax(logits);
-        -ln(p[label]) + strength * sum(p * ln(p))
+        1 - p[label] / sqrt(sum(p * p))
     }
 }

@@ -157,3 +157,26 @@ def confidence_penalty(p: Array, y: Array, w: Array, g: Array) -> Any:
     for i in prange(len(w)):
         total += w[i] * confidence_penalty_row(p, g, i, y[i], w[i] * scale)
     return total * scale
+
+
+@inlined
+def spherical_row(p: Array, g: Array, i: int, label: int, factor: Any) -> Any:
+    F = p.dtype.type
+    exponentials(p, g, i)
+    squares = F(0)
+    for j in range(p.shape[1]):
+        squares += g[i, j] * g[i, j]
+    score = g[i, label] / np.sqrt(squares)
+    share = factor * score / squares
+    for j in range(p.shape[1]):
+        g[i, j] *= share * g[i, j]
+    g[i, label] -= factor * score
+    return F(1) - score
+
+
+@loop
+def spherical(p: Array, y: Array, w: Array, g: Array) -> Any:
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        total += w[i] * spherical_row(p, g, i, y[i], w[i] * scale)
+    return total * scale

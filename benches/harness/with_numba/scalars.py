@@ -352,3 +352,50 @@ def asymmetric_focal(p: Array, y: Array, w: Array, g: Array) -> Any:
         total += w[i] * (y[i] * (softplus - p[i]) + negative * softplus)
         g[i] = w[i] * scale * (negative * (F(4) * miss * softplus + sigmoid) - y[i] * miss)
     return total * scale
+
+
+@loop
+def log_logistic(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        z = F(2.5) * (np.log(y[i]) - p[i])
+        softplus, sigmoid = softplus_and_sigmoid(z, F(1))
+        total += w[i] * (F(2) * softplus - z)
+        g[i] = w[i] * scale * F(2.5) * (F(1) - F(2) * sigmoid)
+    return total * scale
+
+
+@loop
+def truncated_poisson(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        rate, count = np.exp(p[i]), y[i] + F(1)
+        seen = F(1) - np.exp(-rate)
+        total += w[i] * (rate - count * p[i] + np.log(seen))
+        g[i] = w[i] * scale * (rate / seen - count)
+    return total * scale
+
+
+@loop
+def arctangent(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        square = F(0.25) * (p[i] - y[i]) * (p[i] - y[i])
+        total += w[i] * np.arctan(square)
+        g[i] = w[i] * scale * F(0.5) * (p[i] - y[i]) / (F(1) + square * square)
+    return total * scale
+
+
+@loop
+def sigmoid_power(p: Array, y: Array, w: Array, g: Array) -> Any:
+    F = w.dtype.type
+    scale, total = reciprocal_total(w), 0.0
+    for i in prange(len(w)):
+        wrong = F(1) / (F(1) + np.exp(y[i] * p[i]))
+        value = wrong ** F(1.3)
+        total += w[i] * value
+        g[i] = w[i] * scale * F(1.3) * y[i] * value * (wrong - F(1))
+    return total * scale
