@@ -21,6 +21,8 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 TABLES = ("small", "threads", "situations", "operations", "scale")
 PARTS = ("peers", *TABLES, "builds")
 THREADS = (1, 2)
+# Other guests of a host take its memory's bandwidth for seconds at a time.
+ROUNDS = 2
 
 
 def options() -> argparse.Namespace:
@@ -46,6 +48,16 @@ def select(filters: dict[str, list[object]]) -> list[Case]:
 
 
 def compare(cases: list[Case]) -> list[Result]:
+    """Everyone's best time, of rounds that lie minutes apart."""
+
+    def best(trials: tuple[Result, ...]) -> Result:
+        times = {name: min(trial.times[name] for trial in trials) for name in trials[0].times}
+        return Result(trials[0].case, times)
+
+    return list(map(best, zip(*(one_round(cases) for _ in range(ROUNDS)), strict=True)))
+
+
+def one_round(cases: list[Case]) -> list[Result]:
     results = []
     for threads in sorted({case.threads for case in cases}):
         own = [case for case in cases if case.threads == threads]

@@ -117,7 +117,7 @@ def chart(results: list[Result], path: Path, machine: str) -> None:
     from matplotlib.patches import Patch
 
     colours = {True: "#1f6fb2", False: "#a3adb8"}
-    drawing = Figure(figsize=(9, 10), layout="constrained")
+    drawing = Figure(figsize=(9, 11), layout="constrained")
     panels = drawing.subplots(1, 2, sharex=True, sharey=True)
     for axes, float_type in zip(panels, FLOATS, strict=True):
         shown: dict[str, Result] = {}
