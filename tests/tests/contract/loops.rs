@@ -86,7 +86,7 @@ fn the_halves_of_a_function_meet_on_the_same_sample() {
         let odds = (pred - target).exp();
         [(pred + 2.0).ln() + odds.ln_1p(), 1.0 / (pred + 2.0) + odds / (1.0 + odds)]
     });
-    // Only the first and the last are modest, and the one before the last is so only in `f64`.
+    // Once they are rounded to `f32`, only the first and the last have halves.
     for power in [0.45, 1.5, 2.0, 2.25, 1.0 + 1e-9, 1.999] {
         check(&Angle::new(power).unwrap(), 40.0, |pred, target| {
             let (r, power) = (pred - target, f64::from(power as f32));
