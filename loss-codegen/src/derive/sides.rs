@@ -124,7 +124,11 @@ impl<'g> Sides<'_, 'g> {
         };
         match self.boundaries[..] {
             _ if moving.iter().all(|x| x.holds_one_coordinate()) => Course::Along(input),
-            [only] if !is_equation(only) => Course::Across,
+            // A tie may hold over a region, as `row_max(z) == z[label]` does, and then has no far side.
+            // Pieces that meet there have the same slope too, but those of a jump need not.
+            [only] if !is_equation(only) && !self.value.graph.formula.allowed.jump => {
+                Course::Across
+            }
             _ => Course::Oblique,
         }
     }

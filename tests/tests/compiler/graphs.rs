@@ -87,6 +87,7 @@ fn rare_meetings_of_rewrites_jumps_and_kinks_agree_with_the_reference() {
         "(p) { allow jump; if p < 0 { p } else if p > 0 { 1 } else { hypot(p, p) } }",
         "((p, q)) { ln(max(p, 0.25) + exp(q)) }",
         "((p, q), y) { require p > 0; ln(exp(q) + p * exp(y)) }",
+        "(z: [_], label: usize) { allow jump; if row_max(z) > z[label] { 0 } else { sum(z) } }",
         "(p) { min(p, hypot(p, p) + erf(p)) }",
         "(p, y) { hypot(3 * (p - y), 4 * (p - y)) - 5 * abs(p - y) + p }",
         "(p, v: [_]) { min(p, norm(p * v) + 1.25 * p) }",
