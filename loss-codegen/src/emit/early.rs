@@ -30,22 +30,22 @@ pub(super) struct Step<'g> {
     result: Expr<'g>,
     /// The stage that needs its operands.
     pub stage: usize,
-    /// Whether the next stage finishes it.
-    pub is_halved: bool,
+    /// If the next stage finishes it, what the runtime calls its function.
+    pub halves: Option<&'static str>,
 }
 
 impl<'g> Step<'g> {
     fn whole(result: Expr<'g>, stage: usize) -> Self {
-        Self { result, stage, is_halved: false }
+        Self { result, stage, halves: None }
     }
 
     /// The first stage that can use it.
     fn end(self) -> usize {
-        self.stage + 1 + usize::from(self.is_halved)
+        self.stage + 1 + usize::from(self.halves.is_some())
     }
 
     fn slots(self) -> usize {
-        if self.is_halved { HALVED_SLOTS } else { 1 }
+        if self.halves.is_some() { HALVED_SLOTS } else { 1 }
     }
 }
 
@@ -101,9 +101,9 @@ impl<'g> Early<'g> {
                 }
                 let operands = x.op().operands();
                 let stage = operands.iter().filter_map(|x| waits.get(x)).fold(0, |a, &b| a.max(b));
-                let mut forms = [halves && halves_of(*x).is_some(), false]
+                let mut forms = [halves_of(*x).filter(|_| halves), None]
                     .into_iter()
-                    .map(|is_halved| Step { result: *x, stage, is_halved });
+                    .map(|halves| Step { result: *x, stage, halves });
                 let wait = if !is_costly(*x) {
                     stage
                 } else if let Some(step) = forms.find(|&step| self.has_room(step)) {
@@ -172,7 +172,7 @@ impl<'g> Early<'g> {
 }
 
 /// What the runtime calls this function in halves, if it has them.
-pub(super) fn halves_of(x: Expr<'_>) -> Option<&'static str> {
+fn halves_of(x: Expr<'_>) -> Option<&'static str> {
     // Other exponents take only products and a root, or else a way that has no halves.
     let is_modest = |n: f64| n.abs() < 2.0 && (2.0 * n).fract() != 0.0;
     Some(match x.op() {

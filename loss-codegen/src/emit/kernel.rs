@@ -1,7 +1,7 @@
 //! The formula's two functions: `prepare`, run once a call, and `evaluate`, run on every vector.
 
 use super::cases::{Case, cases};
-use super::early::{Step, halves_of};
+use super::early::Step;
 use super::expression::{Printer, slot};
 use super::identifier;
 use super::nan::showing_nan;
@@ -287,7 +287,7 @@ impl<'a, 'g> Writer<'a, 'g> {
     /// The call that computes a number in an early stage.
     fn early(&self, x: Expr<'g>, slot: usize, step: Step<'g>) -> TokenStream {
         let [slot, stage] = [slot, step.stage].map(Literal::usize_unsuffixed);
-        let Some(function) = halves_of(x).filter(|_| step.is_halved).map(identifier) else {
+        let Some(function) = step.halves.map(identifier) else {
             let value = self.printer.tokens(x);
             return quote!(early::<#stage>(#slot, #[inline(always)] || #value));
         };

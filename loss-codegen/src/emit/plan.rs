@@ -186,7 +186,7 @@ pub(super) fn row_results<'g>(order: Order, results: &[Expr<'g>]) -> Vec<(usize,
 
 /// What an element needs that is the same all along the row.
 fn outside_rows(x: Expr<'_>) -> Vec<Expr<'_>> {
-    let mut nodes = reach([x], |x| if x.is_row() { x.op().operands() } else { vec![] });
+    let mut nodes = x.row_steps();
     nodes.retain(|x| !x.is_row());
     nodes
 }

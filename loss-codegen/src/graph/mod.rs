@@ -146,6 +146,11 @@ impl<'g> Expr<'g> {
         predictions.count_ones() == 1 && !(coupled && input().is_row())
     }
 
+    /// The steps of an element, and the numbers that they take from outside the row.
+    pub(crate) fn row_steps(self) -> Vec<Self> {
+        reach([self], |x| if x.is_row() { x.op().operands() } else { vec![] })
+    }
+
     pub(crate) fn literal(self) -> Option<f64> {
         match self.graph.nodes.borrow()[self.id as usize].0 {
             Op::Number(literal) => Some(literal.get()),

@@ -11,7 +11,7 @@ mod softmax;
 pub(crate) use softmax::is_nan_only_by_input;
 
 use crate::algebra::constant;
-use crate::graph::{Binary, Expr, Map, Op, Reduce, Set, Unary, Zero, below, reach};
+use crate::graph::{Binary, Expr, Map, Op, Reduce, Set, Unary, Zero, below};
 use crate::undefined::fatal_products;
 use arithmetic::{
     either_sign, is_integral, negated, negated_result, product, ratio, signum, whole_power,
@@ -131,8 +131,7 @@ impl<'g> Lowering<'g> {
         if !self.first_order.contains(&sum) || self.exact.contains(&sum) {
             return None;
         }
-        let steps = reach([row], |x| if x.is_row() { x.op().operands() } else { vec![] });
-        let softmaxes = steps.into_iter().filter_map(|x| match x.op() {
+        let softmaxes = row.row_steps().into_iter().filter_map(|x| match x.op() {
             Op::Along(_, logits) => Some(self.softmax(logits)),
             _ => None,
         });

@@ -77,14 +77,12 @@ pub(super) fn known_divisor(
     purpose: Purpose<'_>,
     count: usize,
 ) -> Option<Divisor> {
-    if count < MANY || inputs.weights.is_none() {
+    let needs_total = inputs.reduction == Reduction::Mean && purpose.divides_derivatives();
+    if count < MANY || inputs.weights.is_none() || needs_total {
         return None;
     }
-    match inputs.reduction {
-        Reduction::Mean => (!purpose.divides_derivatives()).then_some(Divisor::ONE),
-        Reduction::Sum => Some(Divisor::ONE),
-        Reduction::SumOver(total) => (total > 0.0).then_some(Divisor::new(total)),
-    }
+    // Any other weights would give the derivatives the same divisor.
+    Survey::of_ones(count).divisor(inputs).ok()
 }
 
 impl Survey {
